@@ -1,0 +1,184 @@
+//! Numbers the hours or days of a network's clock, so that models can count steps.
+
+use jiff::civil::{Date, DateTime, date};
+use jiff::fmt::temporal::{DateTimeParser, DateTimePrinter, Pieces};
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+const EPOCH: Date = date(1970, 1, 1);
+const HOUR: i64 = 3600;
+/// Years outside this range are typing mistakes, and would overflow step arithmetic.
+pub const YEARS: std::ops::RangeInclusive<i16> = 1900..=2200;
+
+/// The length of one time step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Hour,
+    #[default]
+    Day,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CalendarError {
+    #[error("time zone {0:?} is neither an offset such as +01:00 nor a name such as Europe/Madrid")]
+    Zone(String),
+    #[error("{0:?} is not a date such as 2024-01-31 or a time such as 2024-01-31T13:00:00+01:00")]
+    Time(String),
+    #[error("{0:?} is outside the years {start} to {end}", start = YEARS.start(), end = YEARS.end())]
+    Year(String),
+}
+
+/// A network's time zone: a fixed offset or an IANA name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Zone(TimeZone);
+
+impl Zone {
+    pub fn parse(text: &str) -> Result<Self, CalendarError> {
+        // The parser also takes POSIX rules, which have no stable spelling to store.
+        DateTimeParser::new()
+            .parse_time_zone(text)
+            .ok()
+            .filter(|zone| zone.iana_name().is_some() || zone.to_fixed_offset().is_ok())
+            .map(Self)
+            .ok_or_else(|| CalendarError::Zone(text.to_owned()))
+    }
+
+    pub fn utc() -> Self {
+        Self(TimeZone::UTC)
+    }
+
+    pub fn rules(&self) -> &TimeZone {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Zone {
+    type Error = CalendarError;
+
+    fn try_from(text: String) -> Result<Self, CalendarError> {
+        Self::parse(&text)
+    }
+}
+
+impl From<Zone> for String {
+    fn from(zone: Zone) -> Self {
+        DateTimePrinter::new()
+            .time_zone_to_string(&zone.0)
+            .expect("a name or an offset always prints")
+    }
+}
+
+/// Maps between instants and step numbers. Consecutive steps have consecutive numbers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Calendar {
+    pub zone: Zone,
+    pub step: Step,
+}
+
+impl Calendar {
+    /// The step that contains an instant.
+    pub fn index(&self, instant: Timestamp) -> i64 {
+        match self.step {
+            Step::Day => day_number(self.zone.0.to_datetime(instant).date()),
+            Step::Hour => (instant.as_second() + self.hour_phase(instant)).div_euclid(HOUR),
+        }
+    }
+
+    /// The instant at which a step begins.
+    pub fn start(&self, index: i64) -> Timestamp {
+        let start = match self.step {
+            Step::Day => EPOCH
+                .checked_add(index.days())
+                .and_then(|day| self.zone.0.to_timestamp(day.into())),
+            Step::Hour => Timestamp::from_second(index * HOUR)
+                .and_then(|utc| Timestamp::from_second(index * HOUR - self.hour_phase(utc))),
+        };
+        start.expect("steps come from instants within the supported years")
+    }
+
+    /// The local clock at the start of a step.
+    pub fn local(&self, index: i64) -> DateTime {
+        self.zone.0.to_datetime(self.start(index))
+    }
+
+    /// A date for days, RFC 3339 with the local offset for hours.
+    pub fn label(&self, index: i64) -> String {
+        let start = self.start(index);
+        match self.step {
+            Step::Day => self.local(index).date().to_string(),
+            Step::Hour => start
+                .display_with_offset(self.zone.0.to_offset(start))
+                .to_string(),
+        }
+    }
+
+    /// The first step of an ISO 8601 date, or the step that contains an ISO 8601 time.
+    pub fn parse(&self, text: &str) -> Result<i64, CalendarError> {
+        Ok(*self.parse_span(text)?.start())
+    }
+
+    /// Every step that a date covers, or the one step that contains a time.
+    pub fn parse_span(&self, text: &str) -> Result<std::ops::RangeInclusive<i64>, CalendarError> {
+        let invalid = |_| CalendarError::Time(text.to_owned());
+        let pieces = Pieces::parse(text.trim()).map_err(invalid)?;
+        let day = pieces.date();
+        if !YEARS.contains(&day.year()) {
+            return Err(CalendarError::Year(text.to_owned()));
+        }
+        let step_at = |clock: DateTime| {
+            match pieces.to_numeric_offset() {
+                Some(offset) => offset.to_timestamp(clock),
+                None => self.zone.0.to_timestamp(clock),
+            }
+            .map(|instant| self.index(instant))
+            .map_err(invalid)
+        };
+        Ok(match pieces.time() {
+            Some(time) => step_at(day.to_datetime(time)).map(|step| step..=step)?,
+            None => step_at(day.into())?..=step_at(day.tomorrow().map_err(invalid)?.into())? - 1,
+        })
+    }
+
+    /// Hours begin on the local clock's hour, which is not UTC's in zones such as +05:30.
+    fn hour_phase(&self, instant: Timestamp) -> i64 {
+        i64::from(self.zone.0.to_offset(instant).seconds()).rem_euclid(HOUR)
+    }
+}
+
+fn day_number(day: Date) -> i64 {
+    day.duration_since(EPOCH).as_hours() / 24
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn calendar(zone: &str, step: Step) -> Calendar {
+        let zone = Zone::parse(zone).unwrap();
+        Calendar { zone, step }
+    }
+
+    #[test]
+    fn clock_changes_give_days_of_23_and_25_hours() {
+        let hours = calendar("America/Los_Angeles", Step::Hour);
+        assert_eq!(hours.parse_span("2019-03-10").unwrap().count(), 23);
+        assert_eq!(hours.parse_span("2019-11-03").unwrap().count(), 25);
+    }
+
+    #[test]
+    fn hours_begin_on_the_local_hour() {
+        let hours = calendar("+05:30", Step::Hour);
+        let step = hours.parse("2020-01-01T02:59").unwrap();
+        assert_eq!(hours.label(step), "2020-01-01T02:00:00+05:30");
+    }
+
+    #[test]
+    fn days_begin_at_local_midnight() {
+        let days = calendar("+01:00", Step::Day);
+        assert_eq!(days.label(days.parse("1969-12-30T23:30Z").unwrap()), "1969-12-31");
+    }
+}

@@ -1,0 +1,3 @@
+//! Air-quality vocabulary: pollutants, units and intervals of time.
+
+pub mod calendar;

@@ -1,0 +1,70 @@
+//! The frozen inputs of a fit: a panel of stations by time steps, with covariates.
+
+use serde::{Deserialize, Serialize};
+
+use crate::air::calendar::Calendar;
+use crate::stats::sphere::Position;
+
+/// The most stations times steps that one panel may span, gaps included.
+pub const MAX_PANEL_CELLS: usize = 20_000_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Station {
+    pub id: String,
+    pub position: Position,
+}
+
+/// A covariate at the stations. NaN marks a gap.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum CovariateValues {
+    /// One value per station.
+    Static(Vec<f64>),
+    /// Laid out as [`Dataset::values`].
+    Varying(Vec<f64>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Covariate {
+    pub name: String,
+    pub values: CovariateValues,
+}
+
+/// Stations are ordered by id, so that results do not depend on the order of uploaded rows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dataset {
+    pub pollutant: String,
+    pub unit: String,
+    pub calendar: Calendar,
+    /// The calendar's number for the first step.
+    pub first: i64,
+    pub steps: usize,
+    pub stations: Vec<Station>,
+    /// Step by step, a value for each station. NaN marks a gap.
+    pub values: Vec<f64>,
+    pub covariates: Vec<Covariate>,
+}
+
+impl Dataset {
+    /// The calendar's number for the last step.
+    pub fn last(&self) -> i64 {
+        self.first + self.steps as i64 - 1
+    }
+
+    /// Every station's value at a step, counted from the panel's start.
+    pub fn row(&self, step: usize) -> &[f64] {
+        let width = self.stations.len();
+        &self.values[step * width..][..width]
+    }
+
+    pub fn readings(&self) -> impl Iterator<Item = f64> + '_ {
+        self.values.iter().copied().filter(|value| !value.is_nan())
+    }
+
+    pub fn station_index(&self, id: &str) -> Option<usize> {
+        self.stations.binary_search_by(|station| station.id.as_str().cmp(id)).ok()
+    }
+
+    pub fn positions(&self) -> Vec<Position> {
+        self.stations.iter().map(|station| station.position).collect()
+    }
+}

@@ -1,0 +1,9 @@
+//! The models, behind one interface: fit a frozen data set, then predict from the stored fit.
+
+pub mod dataset;
+mod error;
+pub mod fit;
+pub mod progress;
+pub mod spec;
+
+pub use error::ModelError;

@@ -1,0 +1,3 @@
+//! Numerical building blocks: kernels, filters, samplers and diagnostics.
+
+pub mod sphere;
