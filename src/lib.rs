@@ -1,5 +1,8 @@
 //! Bayesian space-time maps, forecasts and exceedance probabilities for air quality.
 
 pub mod air;
+pub mod api;
 pub mod models;
+pub mod settings;
 pub mod stats;
+pub mod store;

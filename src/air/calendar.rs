@@ -179,6 +179,9 @@ mod tests {
     #[test]
     fn days_begin_at_local_midnight() {
         let days = calendar("+01:00", Step::Day);
-        assert_eq!(days.label(days.parse("1969-12-30T23:30Z").unwrap()), "1969-12-31");
+        assert_eq!(
+            days.label(days.parse("1969-12-30T23:30Z").unwrap()),
+            "1969-12-31"
+        );
     }
 }

@@ -61,10 +61,15 @@ impl Dataset {
     }
 
     pub fn station_index(&self, id: &str) -> Option<usize> {
-        self.stations.binary_search_by(|station| station.id.as_str().cmp(id)).ok()
+        self.stations
+            .binary_search_by(|station| station.id.as_str().cmp(id))
+            .ok()
     }
 
     pub fn positions(&self) -> Vec<Position> {
-        self.stations.iter().map(|station| station.position).collect()
+        self.stations
+            .iter()
+            .map(|station| station.position)
+            .collect()
     }
 }

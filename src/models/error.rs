@@ -9,6 +9,8 @@ pub enum ModelError {
     Numerical(String),
     #[error("the job was cancelled")]
     Cancelled,
-    #[error("this fit is stored in format {found}, but this release reads format {supported}: upgrade hazefield")]
+    #[error(
+        "this fit is stored in format {found}, but this release reads format {supported}: upgrade hazefield"
+    )]
     Format { found: u32, supported: u32 },
 }

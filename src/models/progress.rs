@@ -21,7 +21,11 @@ pub struct Progress {
 
 impl Default for Progress {
     fn default() -> Self {
-        Self { shared: Arc::default(), start: 0.0, width: 1.0 }
+        Self {
+            shared: Arc::default(),
+            start: 0.0,
+            width: 1.0,
+        }
     }
 }
 
@@ -38,7 +42,9 @@ impl Progress {
     /// Records the share of this stage that is done. Progress never moves back.
     pub fn report(&self, done: f64) -> Result<(), ModelError> {
         let overall = self.start + done.clamp(0.0, 1.0) * self.width;
-        self.shared.millionths.fetch_max((overall * 1e6) as u32, Relaxed);
+        self.shared
+            .millionths
+            .fetch_max((overall * 1e6) as u32, Relaxed);
         self.check()
     }
 

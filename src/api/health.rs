@@ -1,0 +1,41 @@
+//! Probes for load balancers and process managers.
+
+use axum::extract::State;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::extract::Json;
+use super::{AppState, Problem};
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(get_health))
+        .routes(routes!(get_readiness))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Health {
+    status: &'static str,
+    version: &'static str,
+}
+
+const HEALTHY: Health = Health {
+    status: "ok",
+    version: env!("CARGO_PKG_VERSION"),
+};
+
+/// Check that the process is alive
+#[utoipa::path(get, path = "/healthz", tag = "service", security(()),
+    responses((status = 200, description = "The process answers", body = Health)))]
+async fn get_health() -> Json<Health> {
+    Json(HEALTHY)
+}
+
+/// Check that the service can reach its database
+#[utoipa::path(get, path = "/readyz", tag = "service", security(()),
+    responses((status = 200, description = "The database answers", body = Health)))]
+async fn get_readiness(State(state): State<AppState>) -> Result<Json<Health>, Problem> {
+    state.store.ping().await?;
+    Ok(Json(HEALTHY))
+}

@@ -1,0 +1,63 @@
+//! The HTTP interface. Each resource's file parses, authorises, calls and shapes the reply.
+
+pub mod auth;
+mod docs;
+pub mod extract;
+mod health;
+pub mod problem;
+mod state;
+pub mod table;
+
+use axum::Router;
+use axum::http::{Method, StatusCode, Uri};
+use axum::response::IntoResponse;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::trace::TraceLayer;
+use utoipa_axum::router::OpenApiRouter;
+
+pub use problem::Problem;
+pub use state::AppState;
+
+fn resources() -> OpenApiRouter<AppState> {
+    OpenApiRouter::with_openapi(docs::outline()).merge(health::routes())
+}
+
+/// The description of every route.
+pub fn openapi() -> utoipa::openapi::OpenApi {
+    docs::with_problems(resources().into_openapi())
+}
+
+pub fn router(state: AppState) -> Router {
+    Router::from(resources())
+        .merge(docs::routes(openapi()))
+        .fallback(unknown_route)
+        .method_not_allowed_fallback(unknown_method)
+        .layer(CatchPanicLayer::custom(|_| {
+            Problem::internal("a handler panicked").into_response()
+        }))
+        .layer(TraceLayer::new_for_http())
+        .with_state(state)
+}
+
+async fn unknown_route(uri: Uri) -> Problem {
+    Problem::not_found(format!(
+        "there is no route {}: /docs lists them",
+        uri.path()
+    ))
+}
+
+async fn unknown_method(method: Method, uri: Uri) -> Problem {
+    Problem::new(
+        StatusCode::METHOD_NOT_ALLOWED,
+        format!("{} does not take {method}", uri.path()),
+    )
+}
+
+/// Runs a computation away from the async runtime.
+pub async fn compute<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
+) -> Result<T, Problem> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(Problem::internal)?
+}

@@ -1,0 +1,24 @@
+//! What every handler can reach.
+
+use std::sync::Arc;
+
+use super::auth::KeyDigest;
+use crate::settings::{Secret, Settings};
+use crate::store::Store;
+
+#[derive(Clone)]
+pub struct AppState {
+    pub store: Store,
+    pub settings: Arc<Settings>,
+    pub(super) admin_key: KeyDigest,
+}
+
+impl AppState {
+    pub fn new(store: Store, settings: Settings, admin_key: &Secret) -> Self {
+        Self {
+            store,
+            admin_key: KeyDigest::of(&admin_key.0),
+            settings: Arc::new(settings),
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Settings: the built-in defaults, then the user's file, then the environment.
+
+use std::net::SocketAddr;
+use std::num::{NonZeroU16, NonZeroU32};
+use std::path::{Path, PathBuf};
+use std::{env, fmt};
+
+use anyhow::Context;
+use config::{Config, ConfigBuilder, Environment, File, FileFormat, builder::DefaultState};
+use serde::Deserialize;
+
+const DEFAULTS: &str = include_str!("../config/default.toml");
+pub const MIB: usize = 1 << 20;
+
+/// Text that must not reach a log.
+#[derive(Clone, Deserialize)]
+pub struct Secret(pub String);
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("<secret>")
+    }
+}
+
+/// `config/default.toml` explains each field.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub listen: SocketAddr,
+    data_dir: Option<PathBuf>,
+    pub api_key: Option<Secret>,
+    pub database: DatabaseSettings,
+    pub worker: WorkerSettings,
+    pub cache: CacheSettings,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DatabaseSettings {
+    pub url: Option<Secret>,
+    pub max_connections: NonZeroU32,
+    pub wait_seconds: NonZeroU16,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WorkerSettings {
+    pub concurrency: NonZeroU16,
+    pub threads: u16,
+    pub silence_seconds: NonZeroU16,
+    pub max_attempts: NonZeroU16,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CacheSettings {
+    pub fits_mib: u32,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    pub json_mib: u16,
+    pub upload_mib: u16,
+    pub queued_jobs: u32,
+}
+
+impl Limits {
+    pub fn json_bytes(&self) -> usize {
+        usize::from(self.json_mib) * MIB
+    }
+
+    pub fn upload_bytes(&self) -> usize {
+        usize::from(self.upload_mib) * MIB
+    }
+}
+
+impl Settings {
+    pub fn load(file: Option<&Path>) -> anyhow::Result<Self> {
+        let mut sources = defaults();
+        if let Some(file) = file {
+            sources = sources.add_source(File::from(file).format(FileFormat::Toml));
+        }
+        let url = env::var("DATABASE_URL").ok().filter(|url| !url.is_empty());
+        let merged = sources
+            .add_source(environment())
+            .set_override_option("database.url", url)?;
+        merged
+            .build()?
+            .try_deserialize()
+            .context("a setting is wrong")
+    }
+
+    pub fn data_dir(&self) -> anyhow::Result<PathBuf> {
+        let folder = match &self.data_dir {
+            Some(folder) => folder.clone(),
+            // Postgres does not run as root, and its own user cannot enter root's home.
+            None if nix::unistd::geteuid().is_root() => "/var/lib/hazefield".into(),
+            None => env::home_dir()
+                .context("there is no home folder: set HAZEFIELD_DATA_DIR")?
+                .join(".local/share/hazefield"),
+        };
+        Ok(std::path::absolute(folder)?)
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let built_in = defaults().build().and_then(Config::try_deserialize);
+        built_in.expect("the built-in settings are valid")
+    }
+}
+
+fn defaults() -> ConfigBuilder<DefaultState> {
+    Config::builder().add_source(File::from_str(DEFAULTS, FileFormat::Toml))
+}
+
+/// Scripts and container platforms set other `HAZEFIELD_` variables, which are not mistakes.
+fn environment() -> Environment {
+    const TOP_LEVEL: [&str; 3] = [
+        "HAZEFIELD_LISTEN",
+        "HAZEFIELD_DATA_DIR",
+        "HAZEFIELD_API_KEY",
+    ];
+    let variables = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .filter(|(name, _)| TOP_LEVEL.contains(&name.as_str()) || name.contains("__"));
+    Environment::with_prefix("HAZEFIELD")
+        .prefix_separator("_")
+        .separator("__")
+        .ignore_empty(true)
+        .source(Some(variables.collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(text: &str) -> anyhow::Result<Settings> {
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, text)?;
+        Settings::load(Some(file.path()))
+    }
+
+    #[test]
+    fn the_default_address_is_loopback() {
+        assert!(Settings::default().listen.ip().is_loopback());
+    }
+
+    #[test]
+    fn a_file_changes_only_what_it_names() {
+        let settings = load("api_key = 'do-not-print'\n[limits]\njson_mib = 7").unwrap();
+        assert_eq!(settings.limits.json_mib, 7);
+        assert_eq!(
+            settings.limits.upload_mib,
+            Settings::default().limits.upload_mib
+        );
+        assert!(!format!("{settings:?}").contains("do-not-print"));
+    }
+
+    #[test]
+    fn a_mistyped_setting_is_named() {
+        let error = load("[worker]\ntreads = 2").unwrap_err();
+        assert!(format!("{error:#}").contains("treads"));
+    }
+}

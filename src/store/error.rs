@@ -1,0 +1,38 @@
+//! Why the store could not do what was asked.
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    /// The text is a whole sentence for the user, as in the next two.
+    #[error("{0}")]
+    NotFound(String),
+    /// The request cannot be met with these data.
+    #[error("{0}")]
+    Invalid(String),
+    /// The request contradicts what is stored.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("stored data cannot be read: {0}")]
+    Corrupt(String),
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+    #[error(transparent)]
+    Queue(#[from] graphile_worker::errors::GraphileWorkerError),
+}
+
+impl StoreError {
+    /// Whether the same request may succeed later: the database is away, full or in a deadlock.
+    pub fn is_transient(&self) -> bool {
+        // SQLSTATE classes: connection, rollback, resources, operator intervention, system.
+        const CLASSES: [&str; 5] = ["08", "40", "53", "57", "58"];
+        match self {
+            Self::Database(sqlx::Error::Database(error)) => error
+                .code()
+                .is_some_and(|code| CLASSES.iter().any(|class| code.starts_with(class))),
+            Self::Database(
+                sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed,
+            ) => true,
+            Self::Queue(_) => true,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! All SQL, and the private Postgres that runs it when no other is given.
+
+mod error;
+pub mod private;
+
+use std::time::Duration;
+
+use sqlx::PgPool;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+
+pub use error::StoreError;
+
+use crate::settings::DatabaseSettings;
+
+const QUEUE_SCHEMA: &str = "graphile_worker";
+
+/// A pool of connections to the database. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Store {
+    pool: PgPool,
+}
+
+impl Store {
+    pub async fn connect(
+        options: PgConnectOptions,
+        settings: &DatabaseSettings,
+    ) -> Result<Self, StoreError> {
+        let pool = PgPoolOptions::new()
+            .max_connections(settings.max_connections.get())
+            .acquire_timeout(Duration::from_secs(settings.wait_seconds.get().into()))
+            .connect_with(options.application_name("hazefield"))
+            .await?;
+        Ok(Self { pool })
+    }
+
+    /// Brings the tables up to date. Several processes may do so at once.
+    pub async fn migrate(&self) -> anyhow::Result<()> {
+        sqlx::migrate!().run(&self.pool).await?;
+        Ok(self.queue().migrate().await?)
+    }
+
+    pub fn pool(&self) -> &PgPool {
+        &self.pool
+    }
+
+    pub async fn ping(&self) -> Result<(), StoreError> {
+        sqlx::query("select 1").execute(&self.pool).await?;
+        Ok(())
+    }
+
+    fn queue(&self) -> graphile_worker::WorkerUtils {
+        graphile_worker::WorkerUtils::new(&self.pool, QUEUE_SCHEMA)
+    }
+}

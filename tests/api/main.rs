@@ -1,0 +1,4 @@
+//! Tests of the service over HTTP, against a real Postgres. The modules mirror the URLs.
+
+mod app;
+mod service;
