@@ -2,6 +2,7 @@
 
 pub mod air;
 pub mod api;
+pub mod formats;
 pub mod models;
 pub mod settings;
 pub mod stats;

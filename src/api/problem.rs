@@ -7,6 +7,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::formats::error::FormatError;
 use crate::models::ModelError;
 use crate::store::StoreError;
 
@@ -119,6 +120,16 @@ impl From<StoreError> for Problem {
                 )
             }
             error => Self::internal(error),
+        }
+    }
+}
+
+impl From<FormatError> for Problem {
+    fn from(error: FormatError) -> Self {
+        match error {
+            FormatError::Invalid(_) => Self::invalid(error),
+            FormatError::TooLarge(_) => Self::new(StatusCode::PAYLOAD_TOO_LARGE, error),
+            FormatError::Io(_) => Self::internal(error),
         }
     }
 }

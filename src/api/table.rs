@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Problem;
+use crate::formats::spreadsheet;
 
 pub const DEFAULT_PAGE_ROWS: usize = 10_000;
 pub const MAX_PAGE_ROWS: usize = 100_000;
@@ -140,10 +141,7 @@ fn write_csv(body: &mut Vec<u8>, cell: Cell) {
 
 /// Quotes as RFC 4180 does, and puts an apostrophe before what a spreadsheet would run as a formula.
 fn csv_text(text: &str) -> Cow<'_, str> {
-    let mut text = Cow::Borrowed(text);
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err() {
-        text = format!("'{text}").into();
-    }
+    let mut text = spreadsheet::guard(text);
     if text.contains([',', ';', '"', '\t', '\n', '\r']) {
         text = format!("\"{}\"", text.replace('"', "\"\"")).into();
     }

@@ -1,0 +1,198 @@
+//! What a column's heading means, however it is spelled.
+
+use super::error::{FormatError, quoted};
+use crate::air::pollutants::Pollutant;
+use crate::air::units::Unit;
+
+/// The most characters in the name of a station, variable, instrument or unit.
+pub const MAX_NAME_CHARS: usize = 200;
+
+/// Each role's name, then other headings that mean the same.
+const ROLES: &[&[&str]] = &[
+    &[
+        "station",
+        "station_id",
+        "station_code",
+        "stationid",
+        "site",
+        "site_id",
+        "site_code",
+    ],
+    &[
+        "time",
+        "datetime",
+        "date_time",
+        "timestamp",
+        "start",
+        "start_time",
+    ],
+    &["date", "day"],
+    &["lon", "longitude", "lng", "long"],
+    &["lat", "latitude"],
+    &["variable", "pollutant", "parameter"],
+    &["value", "concentration"],
+    &["unit", "units"],
+    &["instrument"],
+    &["duration"],
+    &["status"],
+];
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    /// As written in the file.
+    pub heading: String,
+    /// A role such as `station`, or a [`variable_name`]. Empty for a column to pass over.
+    pub name: String,
+    /// From a heading such as `O3 (ppb)`, or from a row of units.
+    pub unit: Option<Unit>,
+}
+
+/// A user's own names for columns, from text such as `station:Messort,pm10:Feinstaub`.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Mapping(Vec<(String, String)>);
+
+impl Mapping {
+    pub fn parse(text: &str) -> Result<Self, FormatError> {
+        let pairs = text
+            .split(',')
+            .filter(|pair| !pair.trim().is_empty())
+            .map(|pair| {
+                let (name, heading) = pair.split_once(':').ok_or_else(|| {
+                    FormatError::Invalid(format!(
+                        "columns: {} is not of the form name:heading",
+                        quoted(pair)
+                    ))
+                })?;
+                Ok((variable_name(name), plain(heading)))
+            });
+        pairs.collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn column(&self, heading: &str) -> Column {
+        let (stem, unit) = split_unit(heading.trim());
+        let (whole, name) = (plain(heading), variable_name(stem));
+        let mapped = self
+            .0
+            .iter()
+            .find(|(_, from)| *from == whole || *from == plain(stem));
+        let name = match mapped {
+            Some((to, _)) if to == "ignore" => String::new(),
+            Some((to, _)) => to.clone(),
+            None => role(&name).map_or(name, str::to_owned),
+        };
+        Column {
+            heading: heading.trim().to_owned(),
+            name,
+            unit,
+        }
+    }
+
+    /// Names every column. A role's other spellings yield to its own name, or to a mapped column.
+    pub fn columns(&self, headings: &[String]) -> Result<Vec<Column>, FormatError> {
+        let is_source = |from: &str, heading: &str| {
+            from == plain(heading) || from == plain(split_unit(heading.trim()).0)
+        };
+        if let Some((_, from)) = self
+            .0
+            .iter()
+            .find(|(_, from)| !headings.iter().any(|h| is_source(from, h)))
+        {
+            return Err(FormatError::Invalid(format!(
+                "columns: the file has no heading {}",
+                quoted(from)
+            )));
+        }
+        let mut columns: Vec<_> = headings
+            .iter()
+            .map(|heading| self.column(heading))
+            .collect();
+        let mut owners = std::collections::HashMap::new();
+        let mut order: Vec<_> = (0..columns.len())
+            .filter(|&at| !columns[at].name.is_empty())
+            .collect();
+        let own_name = |column: &Column| variable_name(split_unit(&column.heading).0);
+        let rank = |column: &Column| {
+            let mapped = self
+                .0
+                .iter()
+                .any(|(_, from)| is_source(from, &column.heading));
+            (!mapped, own_name(column) != column.name)
+        };
+        order.sort_by_cached_key(|&at| rank(&columns[at]));
+        for at in order {
+            let owner = *owners.entry(columns[at].name.clone()).or_insert(at);
+            if owner == at {
+                continue;
+            }
+            if rank(&columns[owner]) == rank(&columns[at]) {
+                return Err(FormatError::Invalid(format!(
+                    "the columns {} and {} both mean {}; rename one, or set columns=ignore:HEADING",
+                    quoted(&columns[owner].heading),
+                    quoted(&columns[at].heading),
+                    quoted(&columns[at].name),
+                )));
+            }
+            columns[at].name.clear();
+        }
+        Ok(columns)
+    }
+}
+
+impl Column {
+    pub fn has_role(&self) -> bool {
+        role(&self.name).is_some()
+    }
+
+    /// Whether a row with this heading in it is likely the header.
+    pub(super) fn is_known(&self) -> bool {
+        self.has_role() || Pollutant::parse(&self.name).is_some()
+    }
+}
+
+fn role(name: &str) -> Option<&'static str> {
+    ROLES
+        .iter()
+        .find(|names| names.contains(&name))
+        .map(|names| names[0])
+}
+
+/// The stored name of a variable or attribute: `Wind Speed` is `wind_speed`, `PM₂.₅` is `pm25`.
+pub fn variable_name(text: &str) -> String {
+    let name = plain(text);
+    Pollutant::parse(&name).map_or(name, |pollutant| pollutant.name().to_owned())
+}
+
+fn plain(text: &str) -> String {
+    let lower = text.chars().map(narrow).collect::<String>().to_lowercase();
+    let words = lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_")
+}
+
+/// The ASCII twin of a full-width character, a subscript digit or a typeset minus.
+pub(super) fn narrow(c: char) -> char {
+    match c {
+        '！'..='～' => char::from((c as u32 - '！' as u32) as u8 + b'!'),
+        '₀'..='₉' => char::from((c as u32 - '₀' as u32) as u8 + b'0'),
+        '−' => '-',
+        _ => c,
+    }
+}
+
+fn split_unit(heading: &str) -> (&str, Option<Unit>) {
+    let bracketed = heading
+        .strip_suffix([')', ']', '）'])
+        .and_then(|rest| rest.rsplit_once(['(', '[', '（']));
+    if let Some((stem, unit)) =
+        bracketed.filter(|(stem, unit)| !stem.is_empty() && !unit.is_empty())
+    {
+        return (stem, Some(Unit::parse(unit)));
+    }
+    // Without brackets only a known unit is one, as in `no2_ppb` and `pm10 ug/m3`.
+    let cuts = heading.rmatch_indices([' ', '_']).take(2);
+    let mut splits = cuts.map(|(at, _)| (&heading[..at], Some(Unit::parse(&heading[at + 1..]))));
+    splits
+        .find(|(_, unit)| unit.as_ref().is_some_and(Unit::is_concentration))
+        .unwrap_or((heading, None))
+}

@@ -1,0 +1,92 @@
+//! Rows of delimited text, under whichever separator reveals a header.
+
+use std::collections::HashSet;
+
+use csv::{ByteRecord, ReaderBuilder, StringRecord, Terminator};
+
+use super::columns::Mapping;
+use super::error::FormatError;
+use super::source::Text;
+use super::table::Rows;
+
+/// The header lies within this many rows of the top.
+const HEADER_SEARCH_ROWS: usize = 50;
+
+pub(super) struct Delimited {
+    reader: csv::Reader<Text>,
+    line: u64,
+}
+
+impl Delimited {
+    /// Reads up to the header and returns it. `top` is the start of the same text.
+    pub fn open(
+        text: Text,
+        top: &[u8],
+        mapping: &Mapping,
+    ) -> Result<(Self, Vec<String>), FormatError> {
+        // Ending rows at `\n` alone keeps line numbers right in Windows files; cells are trimmed.
+        let line_end = if top.contains(&b'\n') { b'\n' } else { b'\r' };
+        let builder = |separator| {
+            let mut builder = ReaderBuilder::new();
+            builder
+                .has_headers(false)
+                .flexible(true)
+                .delimiter(separator)
+                .terminator(Terminator::Any(line_end));
+            builder
+        };
+        let (mut most_known, mut separator, mut header_row) = (0, b',', 0);
+        for candidate in *b",;\t|" {
+            let rows = builder(candidate)
+                .from_reader(top)
+                .into_byte_records()
+                .map_while(Result::ok);
+            for (number, row) in rows.take(HEADER_SEARCH_ROWS).enumerate() {
+                let known = known_headings(&row, mapping);
+                if known > most_known {
+                    (most_known, separator, header_row) = (known, candidate, number);
+                }
+            }
+        }
+        let mut rows = Self {
+            reader: builder(separator).from_reader(text),
+            line: 0,
+        };
+        let mut header = StringRecord::new();
+        for _ in 0..=header_row {
+            rows.read(&mut header)?;
+        }
+        Ok((rows, header.iter().map(str::to_owned).collect()))
+    }
+}
+
+fn known_headings(row: &ByteRecord, mapping: &Mapping) -> usize {
+    let columns = row
+        .iter()
+        .take(super::table::MAX_COLUMNS)
+        .map(|cell| mapping.column(&String::from_utf8_lossy(cell)));
+    columns
+        .filter(|column| column.is_known())
+        .map(|column| column.name)
+        .collect::<HashSet<_>>()
+        .len()
+}
+
+impl Rows for Delimited {
+    fn read(&mut self, row: &mut StringRecord) -> Result<bool, FormatError> {
+        self.reader.get_mut().start_row();
+        let outcome = self.reader.read_record(row);
+        self.line = (self.line + 1).max(self.reader.position().line() - 1);
+        outcome.map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error.into(),
+            _ => FormatError::Invalid(format!(
+                "line {} is not UTF-8 text; save the file as CSV in UTF-8, or set encoding, as in encoding=windows-1252",
+                self.line
+            )),
+        })
+    }
+
+    fn place(&self) -> (&'static str, u64) {
+        ("line", self.line)
+    }
+}

@@ -1,0 +1,11 @@
+//! Users' files in, and tables out.
+
+pub mod columns;
+mod delimited;
+pub mod error;
+mod json;
+mod numbers;
+pub mod source;
+pub mod spreadsheet;
+pub mod stamps;
+pub mod table;
