@@ -1,0 +1,58 @@
+"""The service's benchmarks. A case takes a panel and yields a line per measurement; main.py lists the cases."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+
+import mixing
+from panels import Panel
+from service import NETWORK, Cost, Service, as_csv, running
+
+MAP_SIDE = 200
+
+
+@contextmanager
+def fitted(panel: Panel, **options: object) -> Iterator[tuple[Service, str, Cost]]:
+    """A fresh service, so that no cache or peak carries over, with the path and the cost of one fit."""
+    with running() as service:
+        service.upload(panel)
+        with service.measure() as cost:
+            fit = service.run_job("fits", network=NETWORK, pollutant=panel.pollutant, seed=1, **options)
+        yield service, fit, cost
+
+
+def fit_speed(panel: Panel) -> Iterator[str]:
+    for model in ("gp", "ar1_field"):
+        options = {"model": model, "transform": "sqrt", "covariates": panel.covariates, "target_ess": 2000}
+        with fitted(panel, **options) as (service, fit, cost):
+            draws = pd.read_csv(io.BytesIO(service.request("GET", f"{fit}/draws?format=csv").content))
+        yield f"`{model}`: {mixing.summarise(draws.drop(columns='draw'), cost.cpu_seconds)}; {cost}"
+
+
+def map_speed(panel: Panel) -> Iterator[str]:
+    grid = f"bbox={','.join(map(str, panel.bbox))}&nx={MAP_SIDE}&ny={MAP_SIDE}&threshold=50"
+    days = panel.days[:: max(len(panel.days) // 10, 1)]
+    costs = []
+    with fitted(panel) as (service, fit, _):
+        for day in [*days, days[-1]]:
+            with service.measure() as cost:
+                service.request("GET", f"{fit}/map?date={day}&{grid}")
+            costs.append(cost)
+    first, *later, repeated = costs
+    yield f"first map of a fit: {first}"
+    yield f"another day, median of {len(later)}: {sorted(later, key=lambda cost: cost.seconds)[len(later) // 2]}"
+    yield f"the same day again: {repeated}"
+
+
+def predict_speed(panel: Panel) -> Iterator[str]:
+    count, rng = 10_000, np.random.default_rng(1)
+    west, south, east, north = panel.bbox
+    sites = pd.DataFrame({"lon": rng.uniform(west, east, 100), "lat": rng.uniform(south, north, 100)})
+    rows = as_csv(sites.sample(count, replace=True, random_state=rng).assign(time=rng.choice(panel.days, count)))
+    for label, query in (("summaries", "threshold=50"), ("400 joint draws", "draws=400")):
+        with fitted(panel) as (service, fit, _), service.measure() as cost:
+            service.request("POST", f"{fit}/predict?{query}", csv=rows)
+        yield f"{count} rows at {len(sites)} sites, {label}: {cost}"

@@ -1,0 +1,32 @@
+"""Times the service, and its peers, on panels of readings. Prints one Markdown table row per measurement."""
+
+import argparse
+from collections.abc import Callable, Iterator
+
+import cases
+import panels
+import peers
+
+Case = Callable[[panels.Panel], Iterator[str]]
+
+OURS: dict[str, Case] = {"fit": cases.fit_speed, "map": cases.map_speed, "predict": cases.predict_speed}
+PEERS: dict[str, Case] = {"stan": peers.stan_speed, "gstat": peers.gstat_speed}
+
+
+def main() -> None:
+    known = OURS | PEERS
+    parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
+    parser.add_argument("panels", nargs="*", default=["demo"], help="demo, STATIONSxDAYS to simulate, or a folder")
+    parser.add_argument("--case", action="append", choices=known, help="may be repeated; default: all but the peers")
+    arguments = parser.parse_args()
+
+    print("| Panel | Case | Result |\n|---|---|---|")
+    for name in arguments.panels:
+        panel = panels.named(name)
+        for case in arguments.case or OURS:
+            for result in known[case](panel):
+                print(f"| {panel.name} | {case} | {result} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
