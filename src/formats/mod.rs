@@ -8,4 +8,5 @@ mod numbers;
 pub mod source;
 pub mod spreadsheet;
 pub mod stamps;
+pub mod stations;
 pub mod table;

@@ -1,7 +1,11 @@
 //! All SQL, and the private Postgres that runs it when no other is given.
 
 mod error;
+pub mod networks;
 pub mod private;
+pub mod readings;
+pub mod snapshot;
+pub mod stations;
 
 use std::time::Duration;
 
@@ -50,5 +54,13 @@ impl Store {
 
     fn queue(&self) -> graphile_worker::WorkerUtils {
         graphile_worker::WorkerUtils::new(&self.pool, QUEUE_SCHEMA)
+    }
+}
+
+/// Runs work on many rows away from the async runtime.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(result) => result,
+        Err(error) => std::panic::resume_unwind(error.into_panic()),
     }
 }

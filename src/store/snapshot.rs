@@ -1,0 +1,266 @@
+//! Freezes a fit's inputs: readings, stations and covariates as they stood at one instant.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use utoipa::ToSchema;
+
+use super::networks::{self, Variable};
+use super::readings::{self, Period};
+use super::{Store, StoreError, blocking, stations};
+use crate::air::averaging::StepMean;
+use crate::air::calendar::{Calendar, Step};
+use crate::formats::columns::variable_name;
+use crate::formats::error::quoted;
+use crate::formats::stations::Station;
+use crate::models::dataset::{self, Covariate, CovariateValues, Dataset, MAX_PANEL_CELLS};
+
+pub const MAX_COVARIATES: usize = 50;
+/// The most values of covariates that vary in time, gaps included.
+const MAX_COVARIATE_CELLS: usize = 2 * MAX_PANEL_CELLS;
+/// Bounds the raw readings that are in memory at once.
+const STATIONS_PER_QUERY: usize = 16;
+
+/// Which readings to model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct DataRequest {
+    pub network: String,
+    /// Any variable of the network, such as `pm10`.
+    pub pollutant: String,
+    #[serde(default)]
+    pub step: Step,
+    /// The first date or time. The default is the first reading.
+    pub from: Option<String>,
+    /// The last date or time, inclusive. The default is the last reading.
+    pub to: Option<String>,
+    /// Numeric station attributes, or other variables of the network.
+    #[serde(default)]
+    pub covariates: Vec<String>,
+    #[serde(default)]
+    pub exclude_stations: Vec<String>,
+}
+
+/// Each station's means, by its id.
+type Means = BTreeMap<String, Vec<StepMean>>;
+
+pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, StoreError> {
+    let mut db = store
+        .pool()
+        .begin_with("begin isolation level repeatable read read only")
+        .await?;
+    let network = networks::find(&mut *db, &request.network)
+        .await?
+        .ok_or_else(|| networks::unknown(&request.network))?;
+    let variables = networks::variables(&mut *db, network.id).await?;
+    let pollutant = networks::pick(&variables, &variable_name(&request.pollutant))?;
+    let calendar = Calendar {
+        zone: network.time_zone,
+        step: request.step,
+    };
+    let period = Period::parse(
+        calendar.clone(),
+        request.from.as_deref(),
+        request.to.as_deref(),
+    )?;
+    let mut stations = stations::list(&mut *db, network.id).await?;
+    let covariates = covariate_names(request, pollutant, &variables, &stations)?;
+    exclude(&mut stations, &request.exclude_stations)?;
+
+    let means = load_means(&mut db, network.id, &pollutant.name, &stations, &period).await?;
+    stations.retain(|station| means.contains_key(&station.id));
+    let (first, steps) = span(&means, request)?;
+    let mut data = Dataset {
+        pollutant: pollutant.name.clone(),
+        unit: pollutant.unit.clone().unwrap_or_default(),
+        calendar,
+        first,
+        steps,
+        stations: stations
+            .iter()
+            .filter_map(|station| {
+                Some(dataset::Station {
+                    id: station.id.clone(),
+                    position: station.position?,
+                })
+            })
+            .collect(),
+        values: Vec::new(),
+        covariates: Vec::new(),
+    };
+    data.values = panel(&data, means);
+
+    let varies = |name: &String| variables.iter().any(|variable| variable.name == *name);
+    let cells = covariates.iter().filter(|name| varies(name)).count() * data.values.len();
+    if cells > MAX_COVARIATE_CELLS {
+        return Err(StoreError::Invalid(format!(
+            "the covariates span {cells} values, but the limit is {MAX_COVARIATE_CELLS}; narrow from and to"
+        )));
+    }
+    for name in covariates {
+        let values = if varies(&name) {
+            CovariateValues::Varying(panel(
+                &data,
+                load_means(&mut db, network.id, &name, &stations, &period).await?,
+            ))
+        } else {
+            CovariateValues::Static(
+                stations
+                    .iter()
+                    .map(|station| number(station, &name).unwrap_or(f64::NAN))
+                    .collect(),
+            )
+        };
+        data.covariates.push(Covariate { name, values });
+    }
+    db.commit().await?;
+    Ok(data)
+}
+
+fn number(station: &Station, attribute: &str) -> Option<f64> {
+    station.attributes.get(attribute)?.as_f64()
+}
+
+fn covariate_names(
+    request: &DataRequest,
+    pollutant: &Variable,
+    variables: &[Variable],
+    stations: &[Station],
+) -> Result<Vec<String>, StoreError> {
+    let count = request.covariates.len();
+    if count > MAX_COVARIATES {
+        return Err(StoreError::Invalid(format!(
+            "there are {count} covariates, but the limit is {MAX_COVARIATES}"
+        )));
+    }
+    let mut names = Vec::new();
+    for written in &request.covariates {
+        let name = variable_name(written);
+        let is_variable = variables.iter().any(|variable| variable.name == name);
+        let text = stations
+            .iter()
+            .find_map(|station| Some((&station.id, station.attributes.get(&name)?.as_str()?)));
+        let cause = if names.contains(&name) {
+            "is given twice".into()
+        } else if name == pollutant.name {
+            "is the pollutant itself".into()
+        } else if let (false, Some((id, text))) = (is_variable, text) {
+            format!(
+                "holds text, not numbers: station {} has {}",
+                quoted(id),
+                quoted(text)
+            )
+        } else if is_variable
+            || stations
+                .iter()
+                .any(|station| number(station, &name).is_some())
+        {
+            names.push(name);
+            continue;
+        } else {
+            "is neither a variable of the network nor an attribute of its stations".into()
+        };
+        return Err(StoreError::Invalid(format!(
+            "covariate {} {cause}",
+            quoted(written)
+        )));
+    }
+    Ok(names)
+}
+
+/// Drops the named stations, and those without a position.
+fn exclude(stations: &mut Vec<Station>, ids: &[String]) -> Result<(), StoreError> {
+    for id in ids {
+        let at = stations.binary_search_by(|station| station.id.cmp(id));
+        let at = at.map_err(|_| {
+            StoreError::Invalid(format!("exclude_stations: {}", stations::unknown(id)))
+        })?;
+        stations[at].position = None;
+    }
+    stations.retain(|station| station.position.is_some());
+    Ok(())
+}
+
+async fn load_means(
+    db: &mut PgConnection,
+    network: i32,
+    variable: &str,
+    stations: &[Station],
+    period: &Period,
+) -> Result<Means, StoreError> {
+    let mut series = readings::list_series(&mut *db, network, Some(variable), None).await?;
+    series.retain(|one| {
+        stations
+            .binary_search_by(|station| station.id.cmp(&one.station))
+            .is_ok()
+    });
+    let by_station: Vec<_> = series.chunk_by(|a, b| a.station == b.station).collect();
+    let (mut means, mut count) = (Means::new(), 0);
+    for batch in by_station.chunks(STATIONS_PER_QUERY) {
+        let loaded = readings::load(&mut *db, &batch.concat(), period.starts()).await?;
+        let period = period.clone();
+        let averaged: Vec<_> = blocking(move || {
+            let by_station = loaded.chunk_by(|a, b| a.station == b.station);
+            by_station
+                .map(|series| (series[0].station.clone(), period.means(series)))
+                .collect()
+        })
+        .await;
+        count += averaged.iter().map(|(_, steps)| steps.len()).sum::<usize>();
+        if count > MAX_PANEL_CELLS {
+            return Err(too_large(format!("{variable} has at least {count} values")));
+        }
+        means.extend(averaged.into_iter().filter(|(_, steps)| !steps.is_empty()));
+    }
+    Ok(means)
+}
+
+/// The first step with a reading, and the number of steps through the last.
+fn span(means: &Means, request: &DataRequest) -> Result<(i64, usize), StoreError> {
+    let first = means.values().map(|steps| steps[0].0).min();
+    let last = means.values().map(|steps| steps[steps.len() - 1].0).max();
+    let Some((first, last)) = first.zip(last) else {
+        let needs = match request.step {
+            Step::Hour => {
+                "an hourly mean, which needs 45 minutes of readings that last an hour or less"
+            }
+            Step::Day => "a daily mean, which needs 18 hours of readings",
+        };
+        return Err(StoreError::Invalid(format!(
+            "too little data: in the period, no included station with a position has {needs}, of {}",
+            quoted(&request.pollutant)
+        )));
+    };
+    let steps = (last - first + 1) as usize;
+    if steps * means.len() > MAX_PANEL_CELLS {
+        return Err(too_large(format!(
+            "the data span {} stations by {steps} steps",
+            means.len()
+        )));
+    }
+    Ok((first, steps))
+}
+
+fn too_large(size: String) -> StoreError {
+    StoreError::Invalid(format!(
+        "{size}, but a fit holds at most {MAX_PANEL_CELLS} values, gaps included; narrow from and to, or use a longer step"
+    ))
+}
+
+/// Lays means out as [`Dataset::values`].
+fn panel(data: &Dataset, means: Means) -> Vec<f64> {
+    let width = data.stations.len();
+    let mut values = vec![f64::NAN; width * data.steps];
+    for (id, steps) in means {
+        let column = data
+            .station_index(&id)
+            .expect("means are loaded for the panel's stations");
+        for (step, mean) in steps
+            .into_iter()
+            .filter(|(step, _)| (data.first..=data.last()).contains(step))
+        {
+            values[(step - data.first) as usize * width + column] = mean;
+        }
+    }
+    values
+}

@@ -1,0 +1,117 @@
+//! A network's stations, with their positions and attributes.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+use sqlx::PgExecutor;
+use sqlx::types::Json;
+use utoipa::ToSchema;
+
+use super::{Store, StoreError, networks};
+use crate::formats::error::quoted;
+use crate::formats::stations::{MAX_STATIONS, Station};
+use crate::stats::sphere::Position;
+
+/// What an upload did to each of its stations or readings.
+#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
+pub struct Counts {
+    pub inserted: usize,
+    pub updated: usize,
+    pub unchanged: usize,
+    pub skipped: usize,
+}
+
+pub fn unknown(id: &str) -> StoreError {
+    StoreError::Invalid(format!("the network has no station {}", quoted(id)))
+}
+
+/// In order of id.
+pub async fn list(db: impl PgExecutor<'_>, network: i32) -> Result<Vec<Station>, StoreError> {
+    type Row = (String, Option<f64>, Option<f64>, Json<Map<String, Value>>);
+    let query = sqlx::query_as(
+        "select code, lon, lat, attributes from stations where network = $1 order by code",
+    );
+    let station = |(id, lon, lat, Json(attributes)): Row| Station {
+        id,
+        position: lon.zip(lat).map(|(lon, lat)| Position { lon, lat }),
+        attributes,
+    };
+    Ok(query
+        .bind(network)
+        .fetch_all(db)
+        .await?
+        .into_iter()
+        .map(station)
+        .collect())
+}
+
+/// Each station's row, by its id.
+pub async fn keys(
+    db: impl PgExecutor<'_>,
+    network: i32,
+) -> Result<HashMap<String, i32>, StoreError> {
+    let query = sqlx::query_as("select code, id from stations where network = $1");
+    Ok(query
+        .bind(network)
+        .fetch_all(db)
+        .await?
+        .into_iter()
+        .collect())
+}
+
+/// Adds stations and updates known ones. What an upload leaves blank stays as it was.
+pub async fn upload(
+    store: &Store,
+    network: &str,
+    stations: Vec<Station>,
+    dry_run: bool,
+) -> Result<Counts, StoreError> {
+    let mut db = store.pool().begin().await?;
+    let network = networks::lock(&mut db, network).await?;
+    let stored = list(&mut *db, network.id).await?;
+    let mut counts = Counts::default();
+    let (mut ids, mut lons, mut lats, mut attributes) = (vec![], vec![], vec![], vec![]);
+    for mut station in stations {
+        if let Ok(at) = stored.binary_search_by(|old| old.id.cmp(&station.id)) {
+            let mut merged = stored[at].clone();
+            merged.position = station.position.or(merged.position);
+            merged.attributes.extend(station.attributes);
+            if merged == stored[at] {
+                counts.unchanged += 1;
+                continue;
+            }
+            counts.updated += 1;
+            station = merged;
+        } else {
+            counts.inserted += 1;
+        }
+        ids.push(station.id);
+        lons.push(station.position.map(|position| position.lon));
+        lats.push(station.position.map(|position| position.lat));
+        attributes.push(Value::Object(station.attributes));
+    }
+    let total = stored.len() + counts.inserted;
+    if total > MAX_STATIONS {
+        return Err(StoreError::Invalid(format!(
+            "the network would have {total} stations, but the limit is {MAX_STATIONS}"
+        )));
+    }
+    if !dry_run {
+        sqlx::query(
+            "insert into stations (network, code, lon, lat, attributes)
+             select $1, * from unnest($2::text[], $3::float8[], $4::float8[], $5::jsonb[])
+             on conflict (network, code) do update
+             set lon = excluded.lon, lat = excluded.lat, attributes = excluded.attributes",
+        )
+        .bind(network.id)
+        .bind(ids)
+        .bind(lons)
+        .bind(lats)
+        .bind(attributes)
+        .execute(&mut *db)
+        .await?;
+    }
+    db.commit().await?;
+    Ok(counts)
+}
