@@ -1,6 +1,7 @@
 //! Bayesian space-time maps, forecasts and exceedance probabilities for air quality.
 
 pub mod air;
+pub mod analysis;
 pub mod api;
 pub mod formats;
 pub mod models;

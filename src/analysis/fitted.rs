@@ -1,0 +1,115 @@
+//! A stored fit, opened for prediction.
+
+use std::sync::Arc;
+
+use super::{LATITUDES, LONGITUDES, check_range};
+use crate::models::dataset::{CovariateValues, Dataset};
+use crate::models::predictor::{Place, Predictor};
+use crate::models::{self, ModelError};
+use crate::stats::sphere::Position;
+
+/// The most steps past the end of the data that are forecast.
+pub const MAX_HORIZON_STEPS: i64 = 366;
+/// How far a row's position may be from the station that it names. Rounding to two decimals stays within it.
+const SAME_STATION_KM: f64 = 1.0;
+
+/// A model with the data set that it was fitted to.
+pub struct Fitted {
+    data: Arc<Dataset>,
+    pub(super) predictor: Box<dyn Predictor>,
+    /// The data set's covariates without gaps, as the model saw them.
+    pub(super) covariates: Vec<CovariateValues>,
+    /// The stations in Cartesian kilometres.
+    pub(super) sites: Vec<[f64; 3]>,
+}
+
+impl Fitted {
+    pub fn new(predictor: Box<dyn Predictor>, data: Arc<Dataset>) -> Result<Self, ModelError> {
+        let covariates = models::covariates::complete(&data)?.values;
+        let sites = data
+            .stations
+            .iter()
+            .map(|station| station.position.cartesian())
+            .collect();
+        Ok(Self {
+            data,
+            predictor,
+            covariates,
+            sites,
+        })
+    }
+
+    pub fn data(&self) -> &Dataset {
+        &self.data
+    }
+
+    /// The memory that it holds, data set included.
+    pub fn memory_bytes(&self) -> usize {
+        let covariate_bytes = |(CovariateValues::Static(values) | CovariateValues::Varying(values)): &CovariateValues| size_of_val(&values[..]);
+        // Each covariate is held twice: with gaps and without.
+        let covariates = 2 * self.covariates.iter().map(covariate_bytes).sum::<usize>();
+        self.predictor.memory_bytes() + size_of_val(&self.data.values[..]) + covariates
+    }
+
+    /// The place meant by a station's id, a position, or both.
+    ///
+    /// A station that the fit does not know, such as one held out of it, is a new site at the given position.
+    pub fn place(
+        &self,
+        station: Option<&str>,
+        position: Option<Position>,
+    ) -> Result<Place, ModelError> {
+        if let Some(position) = position {
+            check_range("lon", position.lon, LONGITUDES)?;
+            check_range("lat", position.lat, LATITUDES)?;
+        }
+        let Some(index) = station.and_then(|id| self.data.station_index(id)) else {
+            return position
+                .map(|position| Place {
+                    position,
+                    station: None,
+                })
+                .ok_or_else(|| {
+                    ModelError::Invalid(match station {
+                        Some(id) => {
+                            format!("station {id:?} is not in this fit: give its lon and lat")
+                        }
+                        None => "give either a station or both lon and lat".into(),
+                    })
+                });
+        };
+        let known = &self.data.stations[index];
+        match position.map(|position| position.distance_km(known.position)) {
+            Some(apart) if apart > SAME_STATION_KM => Err(ModelError::Invalid(format!(
+                "lon and lat are {apart:.1} km from station {:?}, but must be within {SAME_STATION_KM} km: give only the one that you mean",
+                known.id
+            ))),
+            _ => Ok(Place {
+                position: known.position,
+                station: Some(index),
+            }),
+        }
+    }
+
+    /// Refuses a step before the data or beyond the forecast horizon.
+    pub fn check_step(&self, step: i64) -> Result<(), ModelError> {
+        let (first, last) = (self.data.first, self.data.last());
+        let label = |step| self.data.calendar.label(step);
+        if step < first {
+            return Err(ModelError::Invalid(format!(
+                "time {} is before the fit's data, which begin at {}",
+                label(step),
+                label(first)
+            )));
+        }
+        if step > last + MAX_HORIZON_STEPS {
+            return Err(ModelError::Invalid(format!(
+                "time {} is {} steps after the fit's data, which end at {}, but forecasts reach at most {MAX_HORIZON_STEPS} steps",
+                label(step),
+                step - last,
+                label(last)
+            )));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! Turns a model's predictive distributions into the columns that users see, a chunk of cells at a time.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::covariates::{Given, TargetCovariates};
+use super::{ANY_NUMBER, Fitted, check_range};
+use crate::models::ModelError;
+use crate::models::predictor::{Cell, Marginals, Place, Target, Targets};
+
+/// What to do where a covariate is unknown at a target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CovariatePolicy {
+    /// Refuse the request.
+    #[default]
+    Require,
+    /// Interpolate it from the stations by inverse distance, and say so.
+    Interpolate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Options {
+    /// The probability between `lower` and `upper`.
+    pub level: f64,
+    /// Asks for `p_exceed`.
+    pub threshold: Option<f64>,
+    pub target: Target,
+    pub covariates: CovariatePolicy,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            level: 0.95,
+            threshold: None,
+            target: Target::default(),
+            covariates: CovariatePolicy::default(),
+        }
+    }
+}
+
+impl Options {
+    pub fn check(&self) -> Result<(), ModelError> {
+        check_range("level", self.level, 0.01..=0.9999)?;
+        self.threshold.map_or(Ok(()), |threshold| {
+            check_range("threshold", threshold, ANY_NUMBER)
+        })
+    }
+}
+
+/// Columns in the pollutant's unit, with a finite value for each row or cell.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Statistics {
+    pub mean: Vec<f32>,
+    pub sd: Vec<f32>,
+    pub median: Vec<f32>,
+    pub lower: Vec<f32>,
+    pub upper: Vec<f32>,
+    /// Present when a threshold was given.
+    pub p_exceed: Option<Vec<f32>>,
+    /// What the reply must say about covariates that were interpolated.
+    pub notes: Vec<String>,
+}
+
+impl Statistics {
+    /// The columns by name, `mean` first.
+    pub fn columns(&self) -> impl Iterator<Item = (&'static str, &[f32])> {
+        let always = [&self.mean, &self.sd, &self.median, &self.lower, &self.upper];
+        let columns = always.into_iter().chain(&self.p_exceed).map(Vec::as_slice);
+        ["mean", "sd", "median", "lower", "upper", "p_exceed"]
+            .into_iter()
+            .zip(columns)
+    }
+
+    pub(super) fn zeros(rows: usize, options: &Options) -> Self {
+        let [mean, sd, median, lower, upper] = std::array::from_fn(|_| vec![0.0; rows]);
+        let p_exceed = options.threshold.map(|_| vec![0.0; rows]);
+        Self {
+            mean,
+            sd,
+            median,
+            lower,
+            upper,
+            p_exceed,
+            notes: Vec::new(),
+        }
+    }
+
+    /// Predicts one chunk of cells.
+    pub(super) fn compute(
+        fitted: &Fitted,
+        places: &[Place],
+        cells: &[Cell],
+        given: Given,
+        options: &Options,
+    ) -> Result<Self, ModelError> {
+        let covariates = TargetCovariates::new(fitted, places, given, options.covariates);
+        let marginals = fitted.predictor.marginals(
+            &Targets {
+                places,
+                cells,
+                covariates: &covariates,
+            },
+            options.target,
+        )?;
+        let statistics = Self {
+            notes: covariates.notes(),
+            ..Self::of(&marginals, options)
+        };
+        let broken = statistics.columns().find(|(_, column)| {
+            column.len() != cells.len() || column.iter().any(|value| !value.is_finite())
+        });
+        if let Some((name, _)) = broken {
+            return Err(ModelError::Numerical(format!(
+                "a prediction has no finite {name}"
+            )));
+        }
+        Ok(statistics)
+    }
+
+    /// Stores a chunk's results at the given rows.
+    pub(super) fn scatter(&mut self, chunk: Self, rows: impl Iterator<Item = usize> + Clone) {
+        let always = [
+            &mut self.mean,
+            &mut self.sd,
+            &mut self.median,
+            &mut self.lower,
+            &mut self.upper,
+        ];
+        for (column, (_, values)) in always
+            .into_iter()
+            .chain(&mut self.p_exceed)
+            .zip(chunk.columns())
+        {
+            rows.clone()
+                .zip(values)
+                .for_each(|(row, &value)| column[row] = value);
+        }
+        self.notes.extend(chunk.notes);
+        self.notes.sort();
+        self.notes.dedup();
+    }
+
+    fn of(marginals: &Marginals, options: &Options) -> Self {
+        let tail = (1.0 - options.level) / 2.0;
+        let [mut median, mut lower, mut upper] = Default::default();
+        let quantiles: [(&mut Vec<f32>, f64); 3] = [
+            (&mut median, 0.5),
+            (&mut lower, tail),
+            (&mut upper, 1.0 - tail),
+        ];
+        let (((mean, sd), p_exceed), ()) = rayon::join(
+            || {
+                (
+                    marginals.mean_and_sd(),
+                    options
+                        .threshold
+                        .map(|threshold| marginals.p_exceed(threshold)),
+                )
+            },
+            || {
+                quantiles
+                    .into_par_iter()
+                    .for_each(|(column, p)| *column = marginals.quantile(p))
+            },
+        );
+        Self {
+            mean,
+            sd,
+            median,
+            lower,
+            upper,
+            p_exceed,
+            notes: Vec::new(),
+        }
+    }
+}
