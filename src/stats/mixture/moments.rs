@@ -17,7 +17,7 @@ const HERMITE: [(f32, f32); 8] = [
 ];
 /// Standard deviations beyond which a Gaussian's mass does not count.
 const REACH: f32 = 5.5;
-const FLOOR_NODES: usize = 40;
+const FLOOR_NODES: usize = 22;
 /// Keeps sums of squares finite however vague a prediction is.
 const CEILING: f32 = 1e18;
 
