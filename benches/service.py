@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import requests
@@ -41,7 +42,7 @@ class Service:
         self.session.trust_env = False  # A proxy must not stand between the client and the service.
         self.session.headers["Authorization"] = f"Bearer {key}"
 
-    def request(self, method: str, path: str, json: object = None, csv: bytes | None = None) -> requests.Response:
+    def request(self, method: str, path: str, json: Any = None, csv: bytes | None = None) -> requests.Response:
         headers = {"Content-Type": "text/csv"} if csv else {}
         url = self.url + path
         reply = self.session.request(method, url, json=json, data=csv, headers=headers, timeout=PATIENCE_SECONDS)
