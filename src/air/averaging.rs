@@ -1,8 +1,6 @@
 //! Averages readings to hours or days, leaving out steps that are too thinly covered.
 
-use jiff::Timestamp;
-
-use super::calendar::{Calendar, Step};
+use super::calendar::{Calendar, Step, instant};
 use super::series::{HOUR, Series, Status};
 
 /// The seconds that readings must cover for a mean to count.
@@ -70,11 +68,8 @@ fn bin(
 ) -> Vec<StepMean> {
     let numbered: Vec<_> = values
         .map(|(start, value)| {
-            let middle = Timestamp::from_second(start + i64::from(duration - 1) / 2);
-            (
-                calendar.index(middle.expect("readings lie within the supported years")),
-                value,
-            )
+            let middle = instant(start + i64::from(duration - 1) / 2);
+            (calendar.index(middle), value)
         })
         .collect();
     step_means(&numbered, (cover as usize).div_ceil(duration as usize))

@@ -51,6 +51,23 @@ impl Zone {
         Self(TimeZone::UTC)
     }
 
+    /// The local time at a second since 1970.
+    pub fn at(&self, second: i64) -> DateTime {
+        self.0.to_datetime(instant(second))
+    }
+
+    /// RFC 3339 with the local offset.
+    pub fn label(&self, second: i64) -> String {
+        let instant = instant(second);
+        instant
+            .display_with_offset(self.0.to_offset(instant))
+            .to_string()
+    }
+
+    pub fn starts_day(&self, second: i64) -> bool {
+        self.at(second).date() != self.at(second - 1).date()
+    }
+
     pub fn rules(&self) -> &TimeZone {
         &self.0
     }
@@ -110,9 +127,7 @@ impl Calendar {
         let start = self.start(index);
         match self.step {
             Step::Day => self.local(index).date().to_string(),
-            Step::Hour => start
-                .display_with_offset(self.zone.0.to_offset(start))
-                .to_string(),
+            Step::Hour => self.zone.label(start.as_second()),
         }
     }
 
@@ -147,6 +162,11 @@ impl Calendar {
     fn hour_phase(&self, instant: Timestamp) -> i64 {
         i64::from(self.zone.0.to_offset(instant).seconds()).rem_euclid(HOUR)
     }
+}
+
+/// The instant of a second since 1970.
+pub fn instant(second: i64) -> Timestamp {
+    Timestamp::from_second(second).expect("readings lie within the supported years")
 }
 
 fn day_number(day: Date) -> i64 {

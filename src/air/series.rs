@@ -1,15 +1,11 @@
 //! Readings as intervals of time, grouped by what measured them.
 
-use serde::Serialize;
-use utoipa::ToSchema;
-
 pub const HOUR: i32 = 3600;
 /// As a duration, one calendar day, even where a clock change makes that 23 or 25 hours.
 pub const DAY: i32 = 24 * HOUR;
 
 /// How far a reading has come through quality control. The numbers are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Provisional = 0,
     Verified = 1,
@@ -18,6 +14,14 @@ pub enum Status {
 }
 
 impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Provisional => "provisional",
+            Self::Verified => "verified",
+            Self::Invalid => "invalid",
+        }
+    }
+
     pub fn from_code(code: i16) -> Self {
         match code {
             0 => Self::Provisional,

@@ -8,7 +8,7 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::{header, request::Parts};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
-use futures_util::StreamExt;
+use futures_util::{Stream, StreamExt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -112,6 +112,18 @@ impl FromRequest<AppState> for TableBody {
 }
 
 async fn read_body(request: Request, limit: usize) -> Result<Bytes, Problem> {
+    let (mut body, mut chunks) = (Vec::new(), body_chunks(request, limit)?);
+    while let Some(chunk) = chunks.next().await {
+        body.extend_from_slice(&chunk?);
+    }
+    Ok(body.into())
+}
+
+/// A body's pieces as they arrive, up to `limit` bytes in all.
+pub(super) fn body_chunks(
+    request: Request,
+    limit: usize,
+) -> Result<impl Stream<Item = Result<Bytes, Problem>>, Problem> {
     let declared = request.headers().get(header::CONTENT_LENGTH);
     let declared = declared
         .and_then(|length| length.to_str().ok()?.parse().ok())
@@ -119,17 +131,17 @@ async fn read_body(request: Request, limit: usize) -> Result<Bytes, Problem> {
     if declared > limit {
         return Err(Problem::too_large(limit));
     }
-    let mut body = Vec::with_capacity(declared);
-    let mut chunks = request.into_body().into_data_stream();
-    while let Some(chunk) = chunks.next().await {
+    let mut received = 0;
+    Ok(request.into_body().into_data_stream().map(move |chunk| {
         let chunk =
             chunk.map_err(|error| Problem::bad_request(format!("the body broke off: {error}")))?;
-        if body.len() + chunk.len() > limit {
-            return Err(Problem::too_large(limit));
+        received += chunk.len();
+        if received > limit {
+            Err(Problem::too_large(limit))
+        } else {
+            Ok(chunk)
         }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body.into())
+    }))
 }
 
 fn has_nul(value: &Value) -> bool {

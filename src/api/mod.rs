@@ -4,9 +4,13 @@ pub mod auth;
 mod docs;
 pub mod extract;
 mod health;
+pub mod networks;
 pub mod problem;
+mod readings;
 mod state;
+mod stations;
 pub mod table;
+mod upload;
 
 use axum::Router;
 use axum::http::{Method, StatusCode, Uri};
@@ -19,7 +23,11 @@ pub use problem::Problem;
 pub use state::AppState;
 
 fn resources() -> OpenApiRouter<AppState> {
-    OpenApiRouter::with_openapi(docs::outline()).merge(health::routes())
+    OpenApiRouter::with_openapi(docs::outline())
+        .merge(health::routes())
+        .merge(networks::routes())
+        .merge(stations::routes())
+        .merge(readings::routes())
 }
 
 /// The description of every route.

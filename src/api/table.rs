@@ -97,6 +97,11 @@ impl TableWriter {
         self.rows += 1;
     }
 
+    /// The text written since the last call, for a CSV reply that is sent as it is made.
+    pub fn drain(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.body)
+    }
+
     pub fn finish(self, unit: Option<&str>, next: Option<String>) -> Response {
         self.finish_with(&serde_json::json!({"unit": unit, "next": next}))
     }

@@ -5,6 +5,7 @@ mod delimited;
 pub mod error;
 mod json;
 mod numbers;
+pub mod readings;
 pub mod source;
 pub mod spreadsheet;
 pub mod stamps;

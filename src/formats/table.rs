@@ -224,6 +224,10 @@ impl Table {
         numbers::parse(self.text(column)) == Number::Text
     }
 
+    pub fn is_missing(&self, column: usize) -> bool {
+        numbers::parse(self.text(column)) == Number::Missing
+    }
+
     /// A finite number, or `None` for a blank or a word such as `NA`.
     pub fn number(&mut self, column: usize) -> Result<Option<f64>, FormatError> {
         match numbers::parse(self.text(column)) {

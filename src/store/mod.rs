@@ -1,11 +1,13 @@
 //! All SQL, and the private Postgres that runs it when no other is given.
 
 mod error;
+mod merge;
 pub mod networks;
 pub mod private;
 pub mod readings;
 pub mod snapshot;
 pub mod stations;
+pub mod uploads;
 
 use std::time::Duration;
 

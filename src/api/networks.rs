@@ -1,0 +1,123 @@
+//! `/v1/networks`: named sets of stations that share a clock.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::auth::{Caller, Keyed};
+use super::extract::{Json, NoParameters, Path, Query};
+use super::table::Table;
+use super::{AppState, Problem};
+use crate::air::calendar::Zone;
+use crate::formats::error::quoted;
+use crate::store::networks::{self, Network, Variable};
+
+const MAX_NAME_BYTES: usize = 64;
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(list_networks))
+        .routes(routes!(put_network, get_network, delete_network))
+}
+
+/// The network, if the caller may read it.
+pub async fn readable(state: &AppState, caller: Caller, name: &str) -> Result<Network, Problem> {
+    let network = networks::find(state.store.pool(), name).await?;
+    caller.check_read(network.as_ref().is_some_and(|network| network.public))?;
+    Ok(network.ok_or_else(|| networks::unknown(name))?)
+}
+
+/// List networks
+///
+/// Without a key, only the public ones.
+#[utoipa::path(get, path = "/v1/networks", tag = "data",
+    responses((status = 200, description = "The networks, by name", body = Table<Network>)))]
+async fn list_networks(
+    State(state): State<AppState>,
+    caller: Caller,
+    _: Query<NoParameters>,
+) -> Result<Json<Table<Network>>, Problem> {
+    let rows = networks::list(&state.store, caller.has_key()).await?;
+    Ok(Json(Table {
+        unit: None,
+        rows,
+        next: None,
+    }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NetworkRequest {
+    /// An offset or an IANA name. It cannot change once there are readings.
+    #[schema(value_type = String, example = "Europe/Madrid")]
+    time_zone: Zone,
+    /// Whether its data and results can be read without a key.
+    #[serde(default)]
+    public: bool,
+}
+
+/// Create or change a network
+#[utoipa::path(put, path = "/v1/networks/{network}", tag = "data",
+    params(("network" = String, Path)), request_body = NetworkRequest,
+    responses((status = 201, description = "Created", body = Network), (status = 200, description = "Changed", body = Network)))]
+async fn put_network(
+    State(state): State<AppState>,
+    _: Keyed,
+    Path(name): Path<String>,
+    _: Query<NoParameters>,
+    Json(request): Json<NetworkRequest>,
+) -> Result<(StatusCode, Json<Network>), Problem> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+    if name.len() > MAX_NAME_BYTES || name.starts_with('.') || !name.chars().all(is_allowed) {
+        return Err(Problem::invalid(format!(
+            "network name {} must be at most {MAX_NAME_BYTES} of A-Z, a-z, 0-9, '-', '_' and '.', and not begin with a dot",
+            quoted(&name)
+        )));
+    }
+    let (network, is_new) =
+        networks::put(&state.store, &name, request.time_zone, request.public).await?;
+    Ok((
+        if is_new {
+            StatusCode::CREATED
+        } else {
+            StatusCode::OK
+        },
+        Json(network),
+    ))
+}
+
+#[derive(Serialize, ToSchema)]
+struct NetworkDetails {
+    #[serde(flatten)]
+    network: Network,
+    variables: Vec<Variable>,
+}
+
+/// Show a network and its variables
+#[utoipa::path(get, path = "/v1/networks/{network}", tag = "data", params(("network" = String, Path)),
+    responses((status = 200, description = "The network", body = NetworkDetails)))]
+async fn get_network(
+    State(state): State<AppState>,
+    caller: Caller,
+    Path(name): Path<String>,
+    _: Query<NoParameters>,
+) -> Result<Json<NetworkDetails>, Problem> {
+    let network = readable(&state, caller, &name).await?;
+    let variables = networks::variables(state.store.pool(), network.id).await?;
+    Ok(Json(NetworkDetails { network, variables }))
+}
+
+/// Delete a network with everything in it
+#[utoipa::path(delete, path = "/v1/networks/{network}", tag = "data", params(("network" = String, Path)),
+    responses((status = 204, description = "Deleted")))]
+async fn delete_network(
+    State(state): State<AppState>,
+    _: Keyed,
+    Path(name): Path<String>,
+    _: Query<NoParameters>,
+) -> Result<StatusCode, Problem> {
+    networks::delete(&state.store, &name).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,321 @@
+//! `/v1/networks/{network}/readings`: readings in, and out again as stored or as means.
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{Uri, header};
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::auth::{Caller, Keyed};
+use super::extract::{Json, Path, Query};
+use super::networks::readable;
+use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
+use super::upload::Upload;
+use super::{AppState, Problem, compute};
+use crate::air::calendar::{Calendar, Step};
+use crate::air::series::{DAY, Series};
+use crate::formats::columns::variable_name;
+use crate::formats::readings::{UploadOptions, duration_label, read};
+use crate::store::readings::{self, Period, StoredSeries};
+use crate::store::uploads::{UploadReport, Writer};
+use crate::store::{Store, networks, stations};
+
+const COLUMNS: [&str; 8] = [
+    "station",
+    "time",
+    "variable",
+    "value",
+    "unit",
+    "instrument",
+    "duration",
+    "status",
+];
+/// Means have only the first of the columns.
+const MEAN_COLUMNS: usize = 5;
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new().routes(routes!(upload_readings, list_readings))
+}
+
+/// Upload readings
+///
+/// Rows have `station`, `time` and a column per variable, or `variable`, `value` and `unit`.
+/// The body is CSV or JSON, and may be gzipped. It is stored whole or not at all.
+#[utoipa::path(post, path = "/v1/networks/{network}/readings", tag = "data",
+    params(("network" = String, Path), UploadOptions),
+    request_body(content((String = "text/csv"), (Vec<Object> = "application/json"))),
+    responses((status = 200, description = "What the upload did", body = UploadReport)))]
+async fn upload_readings(
+    State(state): State<AppState>,
+    _: Keyed,
+    Path(network): Path<String>,
+    Query(options): Query<UploadOptions>,
+    upload: Upload,
+) -> Result<Json<UploadReport>, Problem> {
+    let (Upload { source, turn }, dry_run) = (upload, options.dry_run);
+    let (writer, known) = Writer::begin(&state.store, &network).await?;
+    // The turn goes along, since reading runs to its end even if the caller hangs up.
+    let (upload, _turn) = compute(move || Ok((read(source, &options, &known)?, turn))).await?;
+    Ok(Json(writer.write(upload, dry_run).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct ReadingQuery {
+    /// Any variable. The default is all of them.
+    pollutant: Option<String>,
+    station: Option<String>,
+    /// The first date or time.
+    from: Option<String>,
+    /// The last date or time, inclusive.
+    to: Option<String>,
+    /// Gives the means of complete hours or days. The default is the readings as stored.
+    #[param(inline)]
+    step: Option<Step>,
+    #[serde(default)]
+    format: Format,
+    /// Rows per page of JSON.
+    limit: Option<usize>,
+    /// Set by the `next` link.
+    after: Option<String>,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it describes rows that are written cell by cell")]
+struct ReadingRow {
+    station: String,
+    /// The start of the interval.
+    time: String,
+    variable: String,
+    value: f64,
+    unit: Option<String>,
+    /// Only without `step`, as are the next two.
+    instrument: Option<String>,
+    /// ISO 8601.
+    duration: Option<String>,
+    /// `provisional`, `verified` or `invalid`.
+    status: Option<String>,
+}
+
+/// List readings, or their hourly or daily means
+#[utoipa::path(get, path = "/v1/networks/{network}/readings", tag = "data",
+    params(("network" = String, Path), ReadingQuery),
+    responses((status = 200, description = "By station, variable and time", content((Table<ReadingRow> = "application/json"), (String = "text/csv")))))]
+async fn list_readings(
+    State(state): State<AppState>,
+    caller: Caller,
+    Path(network): Path<String>,
+    Query(query): Query<ReadingQuery>,
+    uri: Uri,
+) -> Result<Response, Problem> {
+    let network = readable(&state, caller, &network).await?;
+    let (db, limit) = (state.store.pool(), page_rows(query.limit)?);
+    let calendar = Calendar {
+        zone: network.time_zone,
+        step: query.step.unwrap_or(Step::Hour),
+    };
+    let period = Period::parse(calendar, query.from.as_deref(), query.to.as_deref())?;
+    let variables = networks::variables(db, network.id).await?;
+    let variable = query
+        .pollutant
+        .as_deref()
+        .map(|name| networks::pick(&variables, &variable_name(name)))
+        .transpose()?;
+    let series = readings::list_series(
+        db,
+        network.id,
+        variable.map(|one| one.name.as_str()),
+        query.station.as_deref(),
+    )
+    .await?;
+    if let Some(id) = &query.station
+        && series.is_empty()
+        && !stations::keys(db, network.id).await?.contains_key(id)
+    {
+        return Err(stations::unknown(id).into());
+    }
+    let listing = Listing {
+        store: state.store.clone(),
+        period,
+        is_averaged: query.step.is_some(),
+    };
+    let together = |a: &StoredSeries, b: &StoredSeries| {
+        listing.is_averaged && (&a.station, &a.variable) == (&b.station, &b.variable)
+    };
+    let groups = series.chunk_by(together).map(<[_]>::to_vec).collect();
+    match query.format {
+        Format::Csv => Ok(listing.csv(groups)),
+        Format::Json => {
+            let (table, after) = listing.page(groups, query.after.as_deref(), limit).await?;
+            let unit = variable.and_then(|one| one.unit.as_deref());
+            Ok(table.finish(unit, after.map(|after| next_page(&uri, &after))))
+        }
+    }
+}
+
+/// The series that give one run of rows: one alone, or all that are averaged together.
+type Group = Vec<StoredSeries>;
+
+#[derive(Clone)]
+struct Listing {
+    store: Store,
+    period: Period,
+    is_averaged: bool,
+}
+
+impl Listing {
+    fn table(&self, format: Format) -> TableWriter {
+        TableWriter::new(
+            format,
+            &COLUMNS[..if self.is_averaged {
+                MEAN_COLUMNS
+            } else {
+                COLUMNS.len()
+            }],
+        )
+    }
+
+    /// Sends a group at a time, so that neither memory nor a connection is held for the whole.
+    fn csv(self, groups: Vec<Group>) -> Response {
+        let header = self.table(Format::Csv).drain();
+        let rows = stream::iter(groups).then(move |group| {
+            let (listing, mut table) = (self.clone(), self.table(Format::Csv));
+            table.drain();
+            async move {
+                Ok::<_, Problem>(
+                    listing
+                        .write(table, group, i64::MIN, usize::MAX)
+                        .await?
+                        .0
+                        .drain(),
+                )
+            }
+        });
+        let body = Body::from_stream(stream::iter([Ok(header)]).chain(rows));
+        ([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], body).into_response()
+    }
+
+    /// A page and the cursor of the next, which names a series and a second.
+    async fn page(
+        &self,
+        groups: Vec<Group>,
+        after: Option<&str>,
+        mut room: usize,
+    ) -> Result<(TableWriter, Option<String>), Problem> {
+        let resume = |cursor: &str| {
+            let (id, second) = cursor.split_once('_')?;
+            let id = id.parse::<i32>().ok()?;
+            Some((
+                groups
+                    .iter()
+                    .position(|group| group.iter().any(|one| one.id == id))?,
+                second.parse().ok()?,
+            ))
+        };
+        let (skip, mut since) = after
+            .map_or(Some((0, i64::MIN)), resume)
+            .ok_or_else(|| Problem::invalid("after is not from a next link of this listing"))?;
+        let mut table = self.table(Format::Json);
+        for group in groups.into_iter().skip(skip) {
+            let id = group[0].id;
+            let (written, left_off);
+            (table, written, left_off) = self.clone().write(table, group, since, room).await?;
+            if let Some(second) = left_off {
+                return Ok((table, Some(format!("{id}_{second}"))));
+            }
+            (room, since) = (room - written, i64::MIN);
+        }
+        Ok((table, None))
+    }
+
+    /// Writes up to `room` rows from the second `since`. Returns their count and the next one's start.
+    async fn write(
+        self,
+        mut table: TableWriter,
+        group: Group,
+        since: i64,
+        room: usize,
+    ) -> Result<(TableWriter, usize, Option<i64>), Problem> {
+        let (starts, lead) = if self.is_averaged {
+            (self.period.starts(), DAY)
+        } else {
+            (self.period.seconds(), 0)
+        };
+        let first = since
+            .saturating_sub(lead.into())
+            .clamp(*starts.start(), *starts.end());
+        let series = readings::load(self.store.pool(), &group, first..=*starts.end()).await?;
+        compute(move || {
+            let unit = group[0].unit.as_deref().map_or(Cell::Missing, Cell::Text);
+            let (count, left_off) = match self.is_averaged {
+                true => self.write_means(&mut table, &series, unit, since, room),
+                false => self.write_stored(&mut table, &series[0], unit, room),
+            };
+            Ok((table, count.min(room), left_off))
+        })
+        .await
+    }
+
+    fn write_means(
+        &self,
+        table: &mut TableWriter,
+        series: &[Series],
+        unit: Cell,
+        since: i64,
+        room: usize,
+    ) -> (usize, Option<i64>) {
+        let calendar = &self.period.calendar;
+        let start = |step| calendar.start(step).as_second();
+        let means = self.period.means(series);
+        let means = &means[means.partition_point(|&(step, _)| start(step) < since)..];
+        for &(step, mean) in means.iter().take(room) {
+            let time = calendar.label(step);
+            table.row([
+                Cell::Text(&series[0].station),
+                Cell::Text(&time),
+                Cell::Text(&series[0].variable),
+                Cell::Number(mean),
+                unit,
+            ]);
+        }
+        (means.len(), means.get(room).map(|&(step, _)| start(step)))
+    }
+
+    fn write_stored(
+        &self,
+        table: &mut TableWriter,
+        series: &Series,
+        unit: Cell,
+        room: usize,
+    ) -> (usize, Option<i64>) {
+        let (zone, duration) = (&self.period.calendar.zone, duration_label(series.duration));
+        for reading in series.readings.iter().take(room) {
+            let time = match series.duration == DAY && zone.starts_day(reading.start) {
+                true => zone.at(reading.start).date().to_string(),
+                false => zone.label(reading.start),
+            };
+            table.row([
+                Cell::Text(&series.station),
+                Cell::Text(&time),
+                Cell::Text(&series.variable),
+                Cell::Number(reading.value),
+                unit,
+                if series.instrument.is_empty() {
+                    Cell::Missing
+                } else {
+                    Cell::Text(&series.instrument)
+                },
+                Cell::Text(&duration),
+                Cell::Text(reading.status.name()),
+            ]);
+        }
+        (
+            series.readings.len(),
+            series.readings.get(room).map(|reading| reading.start),
+        )
+    }
+}
