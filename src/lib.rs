@@ -3,6 +3,7 @@
 pub mod air;
 pub mod analysis;
 pub mod api;
+pub mod cli;
 pub mod formats;
 pub mod models;
 pub mod settings;
