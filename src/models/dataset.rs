@@ -73,3 +73,12 @@ impl Dataset {
             .collect()
     }
 }
+
+impl Covariate {
+    pub fn new(name: &str, values: CovariateValues) -> Self {
+        Self {
+            name: name.to_owned(),
+            values,
+        }
+    }
+}

@@ -1,8 +1,12 @@
 //! What fitting produces, in the form in which it is stored.
 
 use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+use super::ModelError;
+use super::spec::ModelSpec;
 
 /// Raised whenever the stored form of a [`Fit`] or of its data set changes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -60,6 +64,50 @@ pub struct Fit {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FitState {
     pub format: u32,
-    pub spec: super::spec::ModelSpec,
+    pub spec: ModelSpec,
     pub learned: serde_json::Value,
+}
+
+impl ParameterSummary {
+    /// A value that was pinned or estimated without a spread.
+    pub fn exactly(value: f64) -> Self {
+        Self {
+            mean: value,
+            sd: 0.0,
+            lower: value,
+            median: value,
+            upper: value,
+            ess: None,
+            rhat: None,
+        }
+    }
+}
+
+impl FitReport {
+    pub fn detail(&mut self, name: &str, value: impl Serialize) {
+        self.details
+            .insert(name.to_owned(), serde_json::json!(value));
+    }
+}
+
+impl FitState {
+    pub fn new(spec: &ModelSpec, learned: &impl Serialize) -> Self {
+        Self {
+            format: FORMAT_VERSION,
+            spec: spec.clone(),
+            learned: serde_json::json!(learned),
+        }
+    }
+
+    /// What the model stored, as its own type.
+    pub fn learned<T: DeserializeOwned>(&self) -> Result<T, ModelError> {
+        if self.format != FORMAT_VERSION {
+            return Err(ModelError::Format {
+                found: self.format,
+                supported: FORMAT_VERSION,
+            });
+        }
+        T::deserialize(&self.learned)
+            .map_err(|error| ModelError::Numerical(format!("the stored fit is damaged: {error}")))
+    }
 }

@@ -1,11 +1,86 @@
 //! The models, behind one interface: fit a frozen data set, then predict from the stored fit.
 
+mod ar;
+mod ar1_field;
 pub mod covariates;
 pub mod dataset;
 mod error;
 pub mod fit;
+mod gaussian;
+mod gp;
+mod gpp;
+pub mod knots;
+mod multiscale;
 pub mod predictor;
+pub mod prior;
 pub mod progress;
+mod regression;
+mod rw_field;
+mod sanity;
+pub mod segments;
 pub mod spec;
 
+use std::sync::Arc;
+
+use dataset::Dataset;
 pub use error::ModelError;
+use fit::{Fit, FitState};
+use gaussian::Hierarchy;
+use predictor::Predictor;
+use progress::Progress;
+use spec::{ModelKind, ModelSpec};
+
+pub trait Model: Sync {
+    /// Refuses what this model cannot fit. It is cheap enough to run before a job is queued.
+    fn check(&self, spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError>;
+
+    fn fit(
+        &self,
+        spec: &ModelSpec,
+        data: &Dataset,
+        seed: u64,
+        progress: &Progress,
+    ) -> Result<Fit, ModelError>;
+
+    /// Conditions on a data set with the fit's covariates. Its stations and steps may differ from the fit's.
+    fn open(&self, state: &FitState, data: Arc<Dataset>) -> Result<Box<dyn Predictor>, ModelError>;
+
+    /// The definition of a Bayesian model.
+    fn hierarchy(&self) -> Option<&Hierarchy> {
+        None
+    }
+}
+
+fn model(kind: ModelKind) -> &'static dyn Model {
+    match kind {
+        ModelKind::Multiscale => &multiscale::MODEL,
+        ModelKind::Regression => &regression::MODEL,
+        ModelKind::Gp => &gp::MODEL,
+        ModelKind::Ar => &ar::MODEL,
+        ModelKind::Gpp => &gpp::MODEL,
+        ModelKind::Ar1Field => &ar1_field::MODEL,
+        ModelKind::RwField => &rw_field::MODEL,
+    }
+}
+
+/// Refuses a request that cannot give a sound fit, and names the cause.
+pub fn check(spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError> {
+    sanity::check_options(spec)?;
+    sanity::check_data(data)?;
+    model(spec.model).check(spec, data)
+}
+
+/// The same inputs give the same numbers on any number of threads.
+pub fn fit(
+    spec: &ModelSpec,
+    data: &Dataset,
+    seed: u64,
+    progress: &Progress,
+) -> Result<Fit, ModelError> {
+    check(spec, data)?;
+    model(spec.model).fit(spec, data, seed, progress)
+}
+
+pub fn open(state: &FitState, data: Arc<Dataset>) -> Result<Box<dyn Predictor>, ModelError> {
+    model(state.spec.model).open(state, data)
+}

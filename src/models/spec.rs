@@ -5,14 +5,25 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::knots::Knots;
+use super::prior::Prior;
+use super::segments::Segments;
+use crate::stats::kernel::Kernel;
+
 pub const DEFAULT_TARGET_ESS: u32 = 400;
+pub const TARGET_ESS: std::ops::RangeInclusive<u32> = 100..=20_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ModelKind {
+    Multiscale,
+    Regression,
     Gp,
+    Ar,
+    Gpp,
     #[default]
     Ar1Field,
+    RwField,
 }
 
 /// The family of correlation in space.
@@ -21,12 +32,29 @@ pub enum ModelKind {
 pub enum CovarianceKind {
     #[default]
     Exponential,
+    Matern,
+    Gaussian,
+    Spherical,
+}
+
+impl CovarianceKind {
+    /// Only the Matérn family has a smoothness.
+    pub fn kernel(self, smoothness: Option<f64>) -> Kernel {
+        match self {
+            Self::Exponential => Kernel::Exponential,
+            Self::Matern => smoothness.map_or(Kernel::Exponential, Kernel::matern),
+            Self::Gaussian => Kernel::Gaussian,
+            Self::Spherical => Kernel::Spherical,
+        }
+    }
 }
 
 /// The scale on which readings are modelled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TransformKind {
+    /// The power from 0 to 1 with the highest likelihood.
+    Auto,
     None,
     #[default]
     Sqrt,
@@ -44,6 +72,12 @@ pub struct ModelSpec {
     pub transform: TransformKind,
     /// Parameters pinned at given values, by name.
     pub fixed: BTreeMap<String, f64>,
+    /// Priors in place of the defaults, by parameter name.
+    pub priors: BTreeMap<String, Prior>,
+    /// Stretches of time that each start afresh.
+    pub segments: Option<Segments>,
+    /// For `gpp`. If not given, their number is chosen by cross-validation.
+    pub knots: Option<Knots>,
     /// Chains run until every parameter's bulk effective sample size reaches this.
     pub target_ess: u32,
 }
@@ -55,6 +89,9 @@ impl Default for ModelSpec {
             covariance: CovarianceKind::default(),
             transform: TransformKind::default(),
             fixed: BTreeMap::new(),
+            priors: BTreeMap::new(),
+            segments: None,
+            knots: None,
             target_ess: DEFAULT_TARGET_ESS,
         }
     }

@@ -1,0 +1,343 @@
+//! The Gaussian distribution of the process given the readings and one draw of the parameters.
+
+use std::sync::Arc;
+
+use faer::Mat;
+use rayon::prelude::*;
+
+use super::Style;
+use super::features::{Features, Layer, row_dots};
+use super::parameters::Values;
+use super::problem::Problem;
+use super::process::Placed;
+use crate::models::ModelError;
+use crate::models::predictor::{Cell, Place, Target, Targets};
+use crate::stats::kalman::Ensemble;
+use crate::stats::linalg::{self, Matrix, add_product, narrow, product};
+use crate::stats::moments::mean_and_sd;
+use crate::stats::smoother::{Posterior, Singular, Smoother, Surprise};
+
+/// Cells whose features fit in a core's cache together.
+const BLOCK: usize = 256;
+
+/// Cells that share a step, with what describes them under any parameters.
+pub struct Block {
+    pub cells: Vec<Cell>,
+    pub places: Vec<Place>,
+    pub points: Matrix,
+}
+
+impl Block {
+    pub fn new(problem: &Problem, targets: &Targets, cells: Vec<Cell>) -> Result<Self, ModelError> {
+        let places: Vec<Place> = cells
+            .iter()
+            .map(|cell| targets.places[cell.place as usize])
+            .collect();
+        let fill = |index, out: &mut [f64]| targets.covariates.fill(index, &cells, out);
+        let points = problem
+            .setup
+            .points(places.iter().map(|place| place.position), fill)?;
+        Ok(Self {
+            cells,
+            places,
+            points,
+        })
+    }
+
+    pub fn split(
+        problem: &Problem,
+        targets: &Targets,
+        cells: &[Cell],
+    ) -> Result<Vec<Self>, ModelError> {
+        cells
+            .par_chunks(BLOCK)
+            .map(|cells| Self::new(problem, targets, cells.to_vec()))
+            .collect()
+    }
+}
+
+/// Means and standard deviations on the transformed scale.
+pub type Moments = Vec<(f32, f32)>;
+
+pub struct Conditional {
+    pub placed: Placed,
+    pub smoother: Smoother,
+    pub features: Features,
+    /// By how much each step's predictive variance is scaled. Empty if the model does not.
+    step_scales: Vec<f64>,
+    /// Each station's noise variance, and last a new site's.
+    noises: Vec<f64>,
+}
+
+impl Conditional {
+    pub fn new(problem: &Problem, values: &Values) -> Result<Self, Singular> {
+        let placed = problem.place(values);
+        let space = problem.state_space(&placed)?;
+        let features = Features::new(&placed, &space);
+        let smoother = Smoother::new(Arc::new(space), Ensemble::Mean)?;
+        let adaptive = problem.setup.hierarchy().style == Style::Adaptive;
+        let step_scales = if adaptive {
+            step_scales(&smoother.surprises)
+        } else {
+            Vec::new()
+        };
+        let ratios = problem
+            .noise_ratios()
+            .into_iter()
+            .chain([problem.setup.noise_ratio(None)]);
+        let noises = ratios.map(|ratio| ratio * placed.process.nugget).collect();
+        Ok(Self {
+            placed,
+            smoother,
+            features,
+            step_scales,
+            noises,
+        })
+    }
+
+    /// The number of features: the visible state, and the fast field if there is one.
+    pub fn width(&self) -> usize {
+        self.smoother.space.visible()
+            + self
+                .features
+                .basis(Layer::Fast)
+                .map_or(0, |fast| fast.columns.len())
+    }
+
+    pub fn step_scale(&self, step: usize) -> f64 {
+        self.step_scales.get(step).copied().unwrap_or(1.0)
+    }
+
+    pub fn noise(&self, place: &Place) -> f64 {
+        self.noises[place.station.unwrap_or(self.noises.len() - 1)]
+    }
+
+    /// The moments at each of some ascending steps, for that step's blocks in order.
+    pub fn moments(
+        &self,
+        problem: &Problem,
+        targets: &Targets,
+        steps: &[usize],
+        blocks: &[Vec<Block>],
+        target: Target,
+    ) -> Result<Vec<Moments>, ModelError> {
+        let slow = self.placed.process.slow.as_ref();
+        let slow_variances = slow.map_or_else(
+            || vec![0.0; steps.len()],
+            |(_, dynamics)| dynamics.variances(steps, &problem.segments),
+        );
+        let mut moments = vec![Vec::new(); steps.len()];
+        self.smoother.visit(steps, |index, posterior| {
+            let (step, blocks) = (steps[index], &blocks[index]);
+            // For many cells it is cheaper to find the features' own moments once.
+            let many =
+                blocks.iter().map(|block| block.cells.len()).sum::<usize>() > self.width() / 2;
+            let shared = many
+                .then(|| self.feature_moments(posterior, step))
+                .transpose()?;
+            let of_block = |block: &Block| {
+                let (rows, residuals) = self.describe(problem, targets, block)?;
+                let (means, variances): (Vec<f32>, Vec<f32>) = match &shared {
+                    Some((mean, upper)) => {
+                        let mut weighted = Mat::zeros(rows.nrows(), rows.ncols());
+                        linalg::set_product_upper(weighted.as_mut(), rows.as_ref(), upper.as_ref());
+                        (
+                            product(rows.as_ref(), mean.as_ref())
+                                .col_as_slice(0)
+                                .to_vec(),
+                            row_dots(weighted.as_ref(), rows.as_ref()),
+                        )
+                    }
+                    None => {
+                        let (mean, covariance) =
+                            self.project(posterior, step, &linalg::widen(rows.as_ref()))?;
+                        (0..rows.nrows())
+                            .map(|row| (mean[(row, 0)] as f32, covariance[(row, row)] as f32))
+                            .unzip()
+                    }
+                };
+                let finish = |(row, place): (usize, &Place)| {
+                    let unknown =
+                        self.features
+                            .bases
+                            .iter()
+                            .zip(&residuals)
+                            .map(|(basis, residuals)| {
+                                f64::from(residuals[row])
+                                    * if basis.layer == Layer::Slow {
+                                        slow_variances[index]
+                                    } else {
+                                        1.0
+                                    }
+                            });
+                    let noise = if target == Target::Reading {
+                        self.noise(place)
+                    } else {
+                        0.0
+                    };
+                    let variance =
+                        f64::from(variances[row]).max(0.0) + unknown.sum::<f64>() + noise;
+                    (
+                        means[row],
+                        ((variance * self.step_scale(step)) as f32).sqrt(),
+                    )
+                };
+                Ok::<Moments, ModelError>(block.places.iter().enumerate().map(finish).collect())
+            };
+            moments[index] = blocks
+                .par_iter()
+                .map(of_block)
+                .collect::<Result<Vec<_>, _>>()?
+                .concat();
+            Ok::<_, ModelError>(())
+        })?;
+        Ok(moments)
+    }
+
+    pub fn stretched(&self, points: &Matrix) -> Mat<f32> {
+        narrow(self.placed.stretch.apply(points).as_ref())
+    }
+
+    fn describe(
+        &self,
+        problem: &Problem,
+        targets: &Targets,
+        block: &Block,
+    ) -> Result<(Mat<f32>, Vec<Vec<f32>>), ModelError> {
+        let mut rows = Mat::zeros(block.cells.len(), self.width());
+        let design = problem
+            .design(self.placed.process.carry)
+            .at_cells(&block.cells, targets.covariates)?;
+        rows.get_mut(.., self.smoother.space.coefficient_part())
+            .copy_from(narrow(design.as_ref()));
+        let residuals =
+            self.features
+                .describe(&self.stretched(&block.points), &block.places, rows.as_mut());
+        Ok((rows, residuals))
+    }
+
+    /// The mean, and an upper triangle with the same quadratic form as the covariance.
+    fn feature_moments(
+        &self,
+        posterior: &Posterior,
+        step: usize,
+    ) -> Result<(Mat<f32>, Mat<f32>), Singular> {
+        let width = self.width();
+        let (mean, covariance) = self.project(posterior, step, &Matrix::identity(width, width))?;
+        let upper = Mat::from_fn(width, width, |i, j| {
+            covariance[(i, j)] as f32 * if i < j { 2.0 } else { f32::from(i == j) }
+        });
+        Ok((narrow(mean.as_ref()), upper))
+    }
+
+    /// The mean (a column) and covariance of the process where it has these features, residuals aside.
+    fn project(
+        &self,
+        posterior: &Posterior,
+        step: usize,
+        rows: &Matrix,
+    ) -> Result<(Matrix, Matrix), Singular> {
+        let space = &self.smoother.space;
+        let mut loadings = rows.subcols(0, space.visible()).to_owned();
+        for basis in self
+            .features
+            .bases
+            .iter()
+            .filter(|basis| basis.layer != Layer::Fast)
+        {
+            let columns = basis.columns.clone();
+            linalg::set_product(
+                loadings.get_mut(.., columns.clone()),
+                rows.get(.., columns),
+                basis.whitener.as_ref(),
+            );
+        }
+        let (mut mean, mut covariance) = (
+            Matrix::zeros(rows.nrows(), 1),
+            Matrix::zeros(rows.nrows(), rows.nrows()),
+        );
+        if let Some(fast) = self.features.basis(Layer::Fast) {
+            // The fast field is kriged from what the state leaves of this step's readings.
+            let white = WhiteAtStep::new(self, step)?;
+            let features = rows.get(.., fast.columns.clone());
+            let seen = product(features, white.seen.transpose());
+            let weights = product(seen.as_ref(), white.whitener.as_ref());
+            add_product(
+                mean.as_mut(),
+                1.0,
+                weights.as_ref(),
+                linalg::column(&white.readings),
+            );
+            add_product(covariance.as_mut(), 1.0, features, features.transpose());
+            add_product(covariance.as_mut(), -1.0, seen.as_ref(), seen.transpose());
+            space.add_read_adjoint(
+                loadings.as_mut(),
+                (-weights).as_ref(),
+                step,
+                &white.observed,
+            );
+        }
+        add_product(
+            mean.as_mut(),
+            1.0,
+            loadings.as_ref(),
+            posterior.members(space.visible()).transpose(),
+        );
+        Ok((mean, covariance + posterior.covariance(&loadings)))
+    }
+}
+
+/// How one step's readings see the white part of the process.
+pub struct WhiteAtStep {
+    pub observed: Vec<usize>,
+    pub readings: Vec<f64>,
+    /// The inverse Cholesky factor of its covariance among the observed stations.
+    pub whitener: Matrix,
+    /// Orthonormal rows that map its whitened values at all stations to those at the observed ones.
+    pub seen: Matrix,
+}
+
+impl WhiteAtStep {
+    pub fn new(conditional: &Conditional, step: usize) -> Result<Self, Singular> {
+        let space = &conditional.smoother.space;
+        let observed = space.observed(step);
+        let whitener = linalg::invert_lower(
+            &linalg::cholesky(linalg::select(&space.white.covariance, &observed))
+                .ok_or(Singular)?,
+        );
+        let seen = product(
+            whitener.as_ref(),
+            linalg::rows(&space.white.root, &observed).as_ref(),
+        );
+        let readings = observed
+            .iter()
+            .map(|&station| space.panel[(station, step)])
+            .collect();
+        Ok(Self {
+            observed,
+            readings,
+            whitener,
+            seen,
+        })
+    }
+}
+
+/// Each step's posterior mean scale, under an inverse-gamma prior with mean one that is as wide as
+/// the steps' surprises vary beyond chance.
+fn step_scales(surprises: &[Surprise]) -> Vec<f64> {
+    let telling = surprises
+        .iter()
+        .filter(|surprise| surprise.readings >= 3 && surprise.chi_squared > 0.0);
+    let spread = mean_and_sd(
+        telling
+            .clone()
+            .map(|surprise| (surprise.chi_squared / surprise.readings as f64).ln()),
+    )
+    .1;
+    let chance = mean_and_sd(telling.map(|surprise| 2.0 / (surprise.readings - 1) as f64)).0;
+    let weight = (2.0 / (spread * spread - chance).max(1e-6)).max(4.0);
+    surprises
+        .iter()
+        .map(|surprise| (weight + surprise.chi_squared) / (weight + surprise.readings as f64))
+        .collect()
+}

@@ -1,0 +1,325 @@
+//! Fits a Bayesian model: settles its transform, finds the mode, samples, and reports.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Style;
+use super::chain::{Chain, Posterior};
+use super::mode;
+use super::parameters::{Parameters, Values};
+use super::problem::Problem;
+use super::setup::Setup;
+use crate::models::dataset::{CovariateValues, Dataset};
+use crate::models::fit::{Draws, Fit, FitReport, FitState, ParameterSummary};
+use crate::models::progress::Progress;
+use crate::models::spec::{ModelSpec, TransformKind};
+use crate::models::{ModelError, covariates};
+use crate::stats::ascent::Ascent;
+use crate::stats::diagnostics::quantile;
+use crate::stats::moments::mean_and_sd;
+use crate::stats::random::stream;
+use crate::stats::sampler::{self, Block, CHAINS, MAX_RHAT, Plan, Sample};
+use crate::stats::thinning::representatives;
+use crate::stats::transform::Transform;
+
+/// The exact engine's time grows with the cube of this.
+pub const MAX_STATIONS: usize = 600;
+/// The search for a power starts here, and is repeated when it moves further than the tolerance.
+const FIRST_POWER: f64 = 0.35;
+const POWER_TOLERANCE: f64 = 0.12;
+
+/// What prediction needs.
+#[derive(Serialize, Deserialize)]
+pub struct Learned {
+    pub setup: Setup,
+    pub representatives: Vec<Values>,
+}
+
+pub fn check(spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError> {
+    let stations = data.stations.len();
+    if stations > MAX_STATIONS {
+        return Err(ModelError::Invalid(format!(
+            "the fit has {stations} stations, but the limit is {MAX_STATIONS}"
+        )));
+    }
+    Setup::new(
+        spec,
+        data,
+        &covariates::complete(data)?.values,
+        first_transform(spec, data),
+    )
+    .map(drop)
+}
+
+fn first_transform(spec: &ModelSpec, data: &Dataset) -> Transform {
+    match spec.transform {
+        TransformKind::None => Transform::IDENTITY,
+        TransformKind::Sqrt => Transform::for_readings(0.5, data.readings()),
+        TransformKind::Log => Transform::for_readings(0.0, data.readings()),
+        // All powers share the logarithm's shift, or their likelihoods would not compare.
+        TransformKind::Auto => Transform {
+            power: FIRST_POWER,
+            ..Transform::for_readings(0.0, data.readings())
+        },
+    }
+}
+
+/// A model's inputs, from which its posterior is built for any transform.
+pub struct Inputs<'a> {
+    pub spec: &'a ModelSpec,
+    pub data: Arc<Dataset>,
+    pub covariates: Arc<[CovariateValues]>,
+    pub seed: u64,
+}
+
+impl Inputs<'_> {
+    pub fn posterior(&self, transform: Transform) -> Result<Posterior, ModelError> {
+        let (setup, parameters) = Setup::new(self.spec, &self.data, &self.covariates, transform)?;
+        Ok(Posterior::new(
+            Problem::new(setup, Arc::clone(&self.data), Arc::clone(&self.covariates))?,
+            parameters,
+        ))
+    }
+
+    /// The model at its posterior mode, as a fit with one draw.
+    pub fn at_mode(
+        &self,
+        transform: Transform,
+        progress: &Progress,
+    ) -> Result<Learned, ModelError> {
+        let posterior = self.posterior(transform)?;
+        let (chain, ascent) =
+            mode::find(&posterior, &mut stream(self.seed, &[u64::MAX]), progress)?;
+        Ok(learned(
+            &chain,
+            vec![posterior.parameters.values(ascent.point.as_slice())],
+        ))
+    }
+
+    fn transform(&self, progress: &Progress) -> Result<Transform, ModelError> {
+        let mut transform = first_transform(self.spec, &self.data);
+        for round in (0..2).filter(|_| self.spec.transform == TransformKind::Auto) {
+            let progress = progress.stage(f64::from(round) / 2.0, f64::from(round + 1) / 2.0);
+            let Learned {
+                setup,
+                representatives,
+            } = self.at_mode(transform, &progress)?;
+            let problem =
+                Problem::new(setup, Arc::clone(&self.data), Arc::clone(&self.covariates))?;
+            let tried = std::mem::replace(
+                &mut transform,
+                mode::best_power(&problem, &representatives[0], &progress)?,
+            );
+            if (tried.power - transform.power).abs() < POWER_TOLERANCE {
+                break;
+            }
+        }
+        Ok(transform)
+    }
+}
+
+pub fn fit(
+    spec: &ModelSpec,
+    data: &Dataset,
+    seed: u64,
+    progress: &Progress,
+) -> Result<Fit, ModelError> {
+    let completed = covariates::complete(data)?;
+    let inputs = Inputs {
+        spec,
+        data: Arc::new(data.clone()),
+        covariates: completed.values.into(),
+        seed,
+    };
+    let transform = inputs.transform(&progress.stage(0.0, 0.05))?;
+    let posterior = inputs.posterior(transform)?;
+    let (chain, ascent) = mode::find(
+        &posterior,
+        &mut stream(seed, &[u64::MAX]),
+        &progress.stage(0.1, 0.15),
+    )?;
+
+    let (parameters, setup) = (&posterior.parameters, &posterior.problem.setup);
+    let terms = setup
+        .terms
+        .iter()
+        .map(|term| &term.name)
+        .filter(|name| !parameters.fixed.contains_key(*name));
+    let names: Vec<String> = terms
+        .chain(parameters.free.iter().map(|parameter| &parameter.name))
+        .cloned()
+        .collect();
+    let mut report = FitReport {
+        converged: true,
+        notes: completed.notes,
+        ..FitReport::default()
+    };
+    let mut draws = Draws::default();
+    let mut chosen = vec![parameters.fixed.clone()];
+    if !names.is_empty() {
+        let sample = sample(&chain, ascent, spec, seed, &progress.stage(0.15, 1.0))?;
+        summarise(&sample, &names, spec, &mut report);
+        if !parameters.free.is_empty() {
+            chosen = thin(&sample, parameters, data.stations.len());
+        }
+        draws = Draws {
+            names,
+            chains: CHAINS,
+            per_chain: sample.per_chain,
+            values: sample.reports,
+        };
+    }
+    report.parameters.extend(
+        parameters
+            .fixed
+            .iter()
+            .map(|(name, &value)| (name.clone(), ParameterSummary::exactly(value))),
+    );
+    let learned = learned(&chain, chosen);
+    describe(&learned.setup, data, &mut report);
+    Ok(Fit {
+        report,
+        draws,
+        state: FitState::new(spec, &learned),
+    })
+}
+
+fn learned(chain: &Chain, representatives: Vec<Values>) -> Learned {
+    let Problem { setup, data, .. } = &chain.posterior.problem;
+    let mut setup = setup.clone();
+    if setup.hierarchy().style == Style::Adaptive {
+        setup.noise_ratios = data
+            .stations
+            .iter()
+            .map(|station| station.id.clone())
+            .zip(chain.noise_ratios().iter().copied())
+            .collect();
+    }
+    Learned {
+        setup,
+        representatives,
+    }
+}
+
+fn sample(
+    chain: &Chain,
+    mut ascent: Ascent,
+    spec: &ModelSpec,
+    seed: u64,
+    progress: &Progress,
+) -> Result<Sample, ModelError> {
+    // If this fails, the search's own estimate stands and warm-up corrects it.
+    ascent.measure_curvature(&mode::density(chain, progress));
+    let parameters = &chain.posterior.parameters;
+    let (costly, all) = (parameters.costly(), parameters.free.len());
+    // Redrawing the gaps costs about two evaluations, so it pays to move several times between draws.
+    let moves = usize::from(chain.posterior.imputes()) + 1 + costly / 8;
+    let blocks = [
+        Block {
+            coordinates: 0..costly,
+            moves,
+        },
+        Block {
+            coordinates: costly..all,
+            moves: 2,
+        },
+    ];
+    let plan = Plan {
+        blocks: blocks
+            .into_iter()
+            .filter(|block| !block.coordinates.is_empty())
+            .collect(),
+        mode: ascent.point,
+        covariance: ascent.covariance,
+        target_ess: spec.target_ess.into(),
+        seed,
+    };
+    sampler::sample(chain, &plan, &|done| progress.report(done))?.ok_or_else(mode::stuck)
+}
+
+/// Small networks leave their parameters uncertain and are cheap to predict from, so they keep more draws.
+fn thin(sample: &Sample, parameters: &Parameters, stations: usize) -> Vec<Values> {
+    let count = 1 << (20_000 / stations.pow(2)).clamp(4, 32).ilog2();
+    let dimension = parameters.free.len();
+    let values = |draw: usize| parameters.values(&sample.points[draw * dimension..][..dimension]);
+    representatives(&sample.points, dimension, count)
+        .into_iter()
+        .map(values)
+        .collect()
+}
+
+fn summarise(sample: &Sample, names: &[String], spec: &ModelSpec, report: &mut FitReport) {
+    let mut unsettled = Vec::new();
+    for (column, (name, diagnosis)) in names.iter().zip(&sample.diagnoses).enumerate() {
+        let mut values: Vec<f64> = sample.reports[column..]
+            .iter()
+            .step_by(names.len())
+            .copied()
+            .collect();
+        values.sort_unstable_by(f64::total_cmp);
+        let (mean, sd) = mean_and_sd(values.iter().copied());
+        let [lower, median, upper] = [0.025, 0.5, 0.975].map(|p| quantile(&values, p));
+        let (ess, rhat) = (diagnosis.ess, diagnosis.rhat);
+        report.parameters.insert(
+            name.clone(),
+            ParameterSummary {
+                mean,
+                sd,
+                lower,
+                median,
+                upper,
+                ess: Some(ess),
+                rhat: Some(rhat),
+            },
+        );
+        if ess < f64::from(spec.target_ess) || rhat > MAX_RHAT {
+            unsettled.push(format!("{name} (ESS {ess:.0}, R-hat {rhat:.3})"));
+        }
+    }
+    report.converged = sample.converged;
+    if !sample.converged {
+        let (length, unsettled) = (sample.per_chain, unsettled.join(", "));
+        report.notes.push(format!(
+            "The chains reached their cap of {length} draws before these converged: {unsettled}."
+        ));
+    }
+    let Sample {
+        per_chain,
+        warm_up,
+        failed_proposals,
+        ..
+    } = sample;
+    report.detail("sampler", json!({"chains": CHAINS, "draws_per_chain": per_chain, "warm_up": warm_up, "failed_proposals": failed_proposals}));
+}
+
+fn describe(setup: &Setup, data: &Dataset, report: &mut FitReport) {
+    report.detail("transform", setup.transform);
+    if setup.transform.shift != 0.0 {
+        let (shift, unit) = (setup.transform.shift, &data.unit);
+        report.notes.push(format!("Readings were shifted by {shift:.4} {unit} before the transform, because some are zero or negative."));
+    }
+    if let Some(knots) = &setup.knots {
+        report.detail(
+            "knots",
+            knots
+                .iter()
+                .map(|knot| [knot.lon, knot.lat])
+                .collect::<Vec<_>>(),
+        );
+    }
+    if setup.segment_starts.len() > 1 {
+        report.detail(
+            "segments",
+            setup
+                .segment_starts
+                .iter()
+                .map(|&start| data.calendar.label(start))
+                .collect::<Vec<_>>(),
+        );
+    }
+    if !setup.noise_ratios.is_empty() {
+        report.detail("noise_ratios", &setup.noise_ratios);
+    }
+}

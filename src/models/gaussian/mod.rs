@@ -1,0 +1,77 @@
+//! The engine that all Bayesian models share.
+//!
+//! A model names its parameters and says which [`Process`] they define. The engine integrates out
+//! the fields and coefficients, samples the few parameters that remain, and predicts from
+//! representative draws.
+
+mod chain;
+mod conditional;
+mod design;
+mod features;
+mod fit;
+mod mode;
+pub mod parameters;
+mod predictor;
+mod problem;
+pub mod process;
+mod setup;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use super::dataset::Dataset;
+use super::fit::{Fit, FitState};
+use super::predictor::Predictor;
+use super::progress::Progress;
+use super::spec::ModelSpec;
+use super::{Model, ModelError};
+use parameters::{Parameter, Scales, Values};
+use process::Process;
+
+/// A Bayesian model.
+pub struct Hierarchy {
+    /// Its covariance parameters, with default priors scaled to the data.
+    pub parameters: fn(&Scales) -> Vec<Parameter>,
+    pub process: fn(&Values) -> Process,
+    pub style: Style,
+}
+
+impl Model for Hierarchy {
+    fn check(&self, spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError> {
+        fit::check(spec, data)
+    }
+
+    fn fit(
+        &self,
+        spec: &ModelSpec,
+        data: &Dataset,
+        seed: u64,
+        progress: &Progress,
+    ) -> Result<Fit, ModelError> {
+        fit::fit(spec, data, seed, progress)
+    }
+
+    fn open(&self, state: &FitState, data: Arc<Dataset>) -> Result<Box<dyn Predictor>, ModelError> {
+        Ok(Box::new(predictor::GaussianPredictor::new(
+            &state.learned()?,
+            data,
+        )?))
+    }
+
+    fn hierarchy(&self) -> Option<&Hierarchy> {
+        Some(self)
+    }
+}
+
+/// What a model needs from the engine beyond its process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Plain,
+    /// The linear terms are inside the autoregression, which starts from a mean per segment.
+    CarriedMean,
+    /// The slow field lives at knots.
+    Knots,
+    /// Calendar terms, a noise variance per station, and a predictive variance per step.
+    Adaptive,
+}

@@ -1,0 +1,177 @@
+//! Finds the posterior mode, and with it what is estimated there and then held: stations' noise
+//! ratios and the transform's power.
+
+use super::Style;
+use super::chain::{Chain, Posterior};
+use super::parameters::Values;
+use super::problem::Problem;
+use crate::models::ModelError;
+use crate::models::progress::Progress;
+use crate::stats::ascent::Ascent;
+use crate::stats::kalman::Ensemble;
+use crate::stats::linalg::{add_scaled, product};
+use crate::stats::moments::mean_and_sd;
+use crate::stats::random::Stream;
+use crate::stats::sampler::Walker;
+use crate::stats::smoother::filter;
+use crate::stats::transform::Transform;
+
+/// The prior standard deviation of a station's log noise ratio.
+const NOISE_RATIO_SD: f64 = 0.8;
+/// Powers are tried in steps of one over this.
+const POWER_STEPS: usize = 20;
+
+/// Alternates between climbing and redrawing the gaps (stochastic EM).
+pub fn find<'a>(
+    posterior: &'a Posterior,
+    stream: &mut Stream,
+    progress: &Progress,
+) -> Result<(Chain<'a>, Ascent), ModelError> {
+    let start = posterior.parameters.start();
+    let mut chain = Chain::new(posterior, &start).ok_or_else(stuck)?;
+    let mut ascent = Ascent::new(start, &density(&chain, progress)).ok_or_else(stuck)?;
+    let adaptive = posterior.problem.setup.hierarchy().style == Style::Adaptive;
+    // EM slows as the share of gaps grows.
+    let observed = posterior.problem.data.readings().count() as f64
+        / (posterior.readings.nrows() * posterior.readings.ncols()) as f64;
+    let rounds = if posterior.imputes() || adaptive {
+        (6.0 / (observed * observed)).min(60.0) as usize
+    } else {
+        0
+    };
+    for round in 0..=rounds {
+        progress.report(round as f64 / (rounds + 1) as f64)?;
+        let reached = (|| {
+            if rounds > 0 {
+                chain.guide_gaps(stream)?;
+                let coefficients = chain.draw_coefficients(stream);
+                chain.redraw_gaps(&coefficients, stream);
+                if adaptive && round > 0 {
+                    update_noise_ratios(&mut chain, &coefficients, stream)?;
+                }
+            }
+            ascent.climb(
+                &density(&chain, progress),
+                if round == rounds { 60 } else { 12 },
+            )?;
+            chain.move_to(ascent.point.as_slice())
+        })();
+        progress.check()?;
+        reached.ok_or_else(stuck)?;
+    }
+    chain.guide_gaps(stream).ok_or_else(stuck)?;
+    Ok((chain, ascent))
+}
+
+/// It has no value once the job is cancelled, which ends any search quickly.
+pub fn density<'a>(
+    chain: &'a Chain,
+    progress: &'a Progress,
+) -> impl Fn(&[f64]) -> Option<f64> + Sync + 'a {
+    |point| {
+        Some(
+            progress
+                .check()
+                .ok()
+                .and_then(|()| chain.evaluate(point))?
+                .0,
+        )
+    }
+}
+
+pub fn stuck() -> ModelError {
+    ModelError::Invalid("the likelihood cannot be computed for these readings: check any fixed values and priors against the data's scale".into())
+}
+
+/// One damped step of Fisher scoring for every station's log ratio.
+fn update_noise_ratios(chain: &mut Chain, coefficients: &[f64], stream: &mut Stream) -> Option<()> {
+    let Posterior {
+        parameters,
+        readings,
+        ..
+    } = chain.posterior;
+    let nugget = parameters.values(chain.point())["nugget"];
+    let (precision, residuals) = chain.residuals(coefficients)?;
+    let expected = precision.within_step(stream);
+    let mut rotated = precision.rotation.rotate(&residuals);
+    precision.apply(&mut rotated, None);
+    let pulls = product(precision.rotation.forward.transpose(), rotated.as_ref());
+    let step = |(station, &ratio): (usize, &f64)| {
+        let observed = (0..readings.ncols()).filter(|&step| !readings[(station, step)].is_nan());
+        let (count, squares) = observed.fold((0.0, 0.0), |(count, squares), step| {
+            (count + 1.0, squares + pulls[(station, step)].powi(2))
+        });
+        let (noise, expected, prior) = (
+            nugget * ratio,
+            expected[(station, station)],
+            NOISE_RATIO_SD.powi(-2),
+        );
+        let score = 0.5 * noise * (squares - count * expected) - prior * ratio.ln();
+        let information = 0.5 * count * (noise * expected).powi(2) + prior;
+        ratio.ln() + (0.8 * score / information).clamp(-0.8, 0.8)
+    };
+    let logs: Vec<f64> = chain.noise_ratios().iter().enumerate().map(step).collect();
+    // Their common factor belongs to the nugget.
+    let centre = mean_and_sd(logs.iter().copied()).0;
+    chain.set_noise_ratios(logs.iter().map(|log| (log - centre).exp()).collect())
+}
+
+/// The power with the highest likelihood, Jacobian included, for this shape of covariance at its best scale.
+pub fn best_power(
+    problem: &Problem,
+    values: &Values,
+    progress: &Progress,
+) -> Result<Transform, ModelError> {
+    let (current, data) = (problem.setup.transform, &problem.data);
+    let candidates: Vec<Transform> = (0..=POWER_STEPS)
+        .map(|step| Transform {
+            power: step as f64 / POWER_STEPS as f64,
+            ..current
+        })
+        .collect();
+    // Every candidate is rescaled to the current one's mean and spread, for which the priors were made.
+    let moments = |transform: &Transform| {
+        mean_and_sd(data.readings().map(|reading| transform.forward(reading)))
+    };
+    let ((level, spread), own): (_, Vec<_>) =
+        (moments(&current), candidates.iter().map(moments).collect());
+    let recode = |member: usize, value| {
+        level
+            + spread * (candidates[member].forward(current.inverse(value)) - own[member].0)
+                / own[member].1
+    };
+    let ensemble = Ensemble::Recoded {
+        count: candidates.len(),
+        recode: &recode,
+    };
+
+    let space = problem.state_space(&problem.place(values))?;
+    let (mut belief, mut squares) = (space.initial(ensemble), vec![0.0; candidates.len()]);
+    for step in 0..space.steps() {
+        progress.check()?;
+        let innovations = filter(&space, &mut belief, step, ensemble)?.innovations;
+        add_scaled(
+            &mut squares,
+            1.0,
+            &innovations
+                .row_iter()
+                .map(|row| row.squared_norm_l2())
+                .collect::<Vec<_>>(),
+        );
+    }
+    let count = data.readings().count() as f64;
+    let likelihood = |member: usize| {
+        let slopes: f64 = data
+            .readings()
+            .map(|reading| candidates[member].log_slope(reading))
+            .sum();
+        (
+            member,
+            slopes - count * (0.5 * squares[member].ln() + own[member].1.ln()),
+        )
+    };
+    let best = (0..candidates.len())
+        .map(likelihood)
+        .max_by(|a, b| a.1.total_cmp(&b.1));
+    Ok(best.map_or(current, |(member, _)| candidates[member]))
+}

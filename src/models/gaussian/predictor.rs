@@ -1,0 +1,91 @@
+//! Predicts from a stored fit, as an equal mixture over its representative parameter draws.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::conditional::{Block, Conditional};
+use super::fit::Learned;
+use super::problem::Problem;
+use crate::models::dataset::Dataset;
+use crate::models::predictor::{Cell, Marginals, Predictor, Target, Targets};
+use crate::models::{ModelError, covariates};
+use crate::stats::mixture::Mixtures;
+
+pub struct GaussianPredictor {
+    pub problem: Problem,
+    pub conditionals: Vec<Conditional>,
+}
+
+impl GaussianPredictor {
+    /// Conditions on a data set, which need not be the one that the parameters were learned from.
+    pub fn new(learned: &Learned, data: Arc<Dataset>) -> Result<Self, ModelError> {
+        let covariates = covariates::complete(&data)?.values.into();
+        let problem = Problem::new(learned.setup.clone(), data, covariates)?;
+        let conditionals = learned
+            .representatives
+            .par_iter()
+            .map(|values| Conditional::new(&problem, values));
+        Ok(Self {
+            conditionals: conditionals.collect::<Result<_, _>>()?,
+            problem,
+        })
+    }
+
+    /// A calendar step, counted from the panel's first.
+    pub fn offset(&self, step: i64) -> Result<usize, ModelError> {
+        let data = &self.problem.data;
+        usize::try_from(step - data.first).map_err(|_| {
+            let [step, first] = [step, data.first].map(|step| data.calendar.label(step));
+            ModelError::Invalid(format!("{step} is before the fit's first step, {first}"))
+        })
+    }
+}
+
+impl Predictor for GaussianPredictor {
+    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
+        let rows = targets.cells.len();
+        let mut order: Vec<usize> = (0..rows).collect();
+        order.sort_by_key(|&row| targets.cells[row].step);
+        let sorted: Vec<Cell> = order.iter().map(|&row| targets.cells[row]).collect();
+        let by_step = sorted.chunk_by(|a, b| a.step == b.step);
+        let steps = by_step
+            .clone()
+            .map(|cells| self.offset(cells[0].step))
+            .collect::<Result<Vec<_>, _>>()?;
+        let blocks = by_step
+            .map(|cells| Block::split(&self.problem, targets, cells))
+            .collect::<Result<Vec<_>, _>>()?;
+
+        let components = self.conditionals.len();
+        let (mut means, mut sds) = (vec![0.0; components * rows], vec![0.0; components * rows]);
+        let columns = means
+            .par_chunks_mut(rows.max(1))
+            .zip(sds.par_chunks_mut(rows.max(1)));
+        columns
+            .zip(&self.conditionals)
+            .try_for_each(|((means, sds), conditional)| {
+                let moments =
+                    conditional.moments(&self.problem, targets, &steps, &blocks, target)?;
+                for (&row, moments) in order.iter().zip(moments.into_iter().flatten()) {
+                    (means[row], sds[row]) = moments;
+                }
+                Ok::<_, ModelError>(())
+            })?;
+        Ok(Marginals::Mixtures(Mixtures {
+            rows,
+            components,
+            means,
+            sds,
+            transform: self.problem.setup.transform,
+        }))
+    }
+
+    fn memory_bytes(&self) -> usize {
+        let panels = 8 * self.problem.data.values.len() * (1 + self.problem.covariates.len());
+        self.conditionals
+            .iter()
+            .map(|conditional| conditional.smoother.memory_bytes() + panels)
+            .sum()
+    }
+}

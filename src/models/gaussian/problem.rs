@@ -1,0 +1,112 @@
+//! A model together with the data that it is fitted to or conditioned on.
+
+use std::sync::Arc;
+
+use super::design::Design;
+use super::parameters::Values;
+use super::process::Placed;
+use super::setup::Setup;
+use crate::models::ModelError;
+use crate::models::dataset::{CovariateValues, Dataset};
+use crate::stats::dynamics::Segments;
+use crate::stats::kalman::{Factored, Slow, StateSpace};
+use crate::stats::linalg::Matrix;
+use crate::stats::regression::Regressors;
+use crate::stats::smoother::Singular;
+
+pub struct Problem {
+    pub setup: Setup,
+    pub data: Arc<Dataset>,
+    /// Without gaps.
+    pub covariates: Arc<[CovariateValues]>,
+    /// Transformed readings, stations by steps.
+    pub panel: Arc<Matrix>,
+    pub segments: Segments,
+    points: Matrix,
+}
+
+impl Problem {
+    pub fn new(
+        setup: Setup,
+        data: Arc<Dataset>,
+        covariates: Arc<[CovariateValues]>,
+    ) -> Result<Self, ModelError> {
+        let points = setup.points(data.positions().into_iter(), |index, out| {
+            if let CovariateValues::Static(values) = &covariates[index] {
+                out.copy_from_slice(values);
+            }
+            Ok(())
+        })?;
+        let transformed = |station: usize, step| setup.transform.forward(data.row(step)[station]);
+        let panel = Arc::new(Matrix::from_fn(
+            data.stations.len(),
+            data.steps,
+            transformed,
+        ));
+        let segments = Segments::new(&setup.segment_starts, data.first);
+        Ok(Self {
+            setup,
+            data,
+            covariates,
+            panel,
+            segments,
+            points,
+        })
+    }
+
+    pub fn place(&self, values: &Values) -> Placed {
+        Placed::new(&self.setup, values, &self.points)
+    }
+
+    pub fn design(&self, carry: Option<f64>) -> Design<'_> {
+        let (calendar, first) = (&self.data.calendar, self.data.first);
+        Design {
+            terms: &self.setup.terms,
+            calendar,
+            first,
+            segments: &self.segments,
+            carry,
+        }
+    }
+
+    pub fn regressors(&self, carry: Option<f64>, steps: &[usize]) -> Regressors {
+        self.design(carry)
+            .at_stations(self.data.stations.len(), &self.covariates, steps)
+    }
+
+    pub fn noise_ratios(&self) -> Vec<f64> {
+        self.data
+            .stations
+            .iter()
+            .map(|station| self.setup.noise_ratio(Some(&station.id)))
+            .collect()
+    }
+
+    pub fn state_space(&self, placed: &Placed) -> Result<StateSpace, Singular> {
+        let factored = |covariance| Factored::new(covariance).ok_or(Singular);
+        let slow = placed.process.slow.as_ref().map(|(_, dynamics)| {
+            let space = placed.slow().ok_or(Singular)?;
+            Ok(Slow {
+                space: factored(space.covariance)?,
+                to_stations: space.to_stations,
+                dynamics: dynamics.clone(),
+            })
+        });
+        let steps: Vec<usize> = (0..self.data.steps).collect();
+        Ok(StateSpace {
+            slow: slow.transpose()?,
+            lasting: placed.lasting().map(factored).transpose()?,
+            white: factored(placed.white(&self.noise_ratios()))?,
+            segments: self.segments.clone(),
+            prior: self.setup.prior.clone(),
+            regressors: Arc::new(self.regressors(placed.process.carry, &steps)),
+            panel: Arc::clone(&self.panel),
+        })
+    }
+}
+
+impl From<Singular> for ModelError {
+    fn from(error: Singular) -> Self {
+        Self::Numerical(error.to_string())
+    }
+}

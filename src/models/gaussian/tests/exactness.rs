@@ -1,0 +1,165 @@
+//! With known parameters, likelihoods, imputed gaps and predictions equal dense algebra.
+
+use std::sync::Arc;
+
+use super::dense::{MODELS, STATIONS, STEPS, Site, World, cells};
+use crate::models::covariates::complete;
+use crate::models::dataset::Dataset;
+use crate::models::gaussian::chain::{Chain, Posterior};
+use crate::models::gaussian::fit::{Inputs, Learned};
+use crate::models::gaussian::predictor::GaussianPredictor;
+use crate::models::predictor::{Marginals, Predictor, Target, Targets};
+use crate::stats::kalman::Ensemble;
+use crate::stats::linalg::log_det;
+use crate::stats::moments::mean_and_sd;
+use crate::stats::random::stream;
+use crate::stats::sampler::Walker;
+use crate::stats::smoother::filter;
+use crate::stats::transform::Transform;
+
+fn posterior(world: &World, data: &Dataset) -> Posterior {
+    let covariates = complete(data).unwrap().values.into();
+    let inputs = Inputs {
+        spec: &world.spec,
+        data: Arc::new(data.clone()),
+        covariates,
+        seed: 1,
+    };
+    let mut posterior = inputs.posterior(Transform::IDENTITY).unwrap();
+    if world.spec.fixed.contains_key("offset_variance") {
+        posterior.problem.setup.noise_ratios = [("S3".into(), 2.5), ("S4".into(), 0.5)].into();
+    }
+    posterior
+}
+
+pub fn predictor(world: &World, data: &Dataset) -> GaussianPredictor {
+    let learned = Learned {
+        setup: posterior(world, data).problem.setup,
+        representatives: vec![world.spec.fixed.clone()],
+    };
+    GaussianPredictor::new(&learned, Arc::new(data.clone())).unwrap()
+}
+
+#[test]
+fn the_samplers_likelihood_equals_the_dense_one() {
+    for model in MODELS {
+        let world = World::new(model, 0);
+        // Only models without time dependence integrate scattered gaps out; the others impute them.
+        let data = world.dataset(
+            if ["gp", "regression"].contains(&model) {
+                0.3
+            } else {
+                0.0
+            },
+            1,
+        );
+        let posterior = posterior(&world, &data);
+        let got = Chain::new(&posterior, &[]).unwrap().log_density();
+        let expected = world.log_likelihood(&posterior.problem.setup, &data);
+        assert!(
+            (got - expected).abs() < 1e-4,
+            "{model}: {got} against {expected}"
+        );
+    }
+}
+
+#[test]
+fn the_filters_likelihood_with_gaps_equals_the_dense_one() {
+    for model in MODELS {
+        let world = World::new(model, 0);
+        let data = world.dataset(0.3, 2);
+        let problem = posterior(&world, &data).problem;
+        let space = problem
+            .state_space(&problem.place(&world.spec.fixed))
+            .unwrap();
+        let mut belief = space.initial(Ensemble::Mean);
+        let updates =
+            (0..STEPS).map(|step| filter(&space, &mut belief, step, Ensemble::Mean).unwrap());
+        let got: f64 = updates
+            .map(|update| 0.5 * (log_det(&update.whitener) - update.innovations.squared_norm_l2()))
+            .sum();
+        let expected = world.log_likelihood(&problem.setup, &data);
+        assert!(
+            (got - expected).abs() < 1e-4,
+            "{model}: {got} against {expected}"
+        );
+    }
+}
+
+#[test]
+fn imputed_gaps_follow_their_dense_conditional() {
+    const DRAWS: usize = 4000;
+    for model in ["ar", "gpp", "rw_field", "multiscale"] {
+        let world = World::new(model, 0);
+        let data = world.dataset(0.3, 3);
+        let posterior = posterior(&world, &data);
+        let setup = &posterior.problem.setup;
+        let (mut chain, mut random) = (Chain::new(&posterior, &[]).unwrap(), stream(5, &[]));
+        chain.guide_gaps(&mut random).unwrap();
+        let gaps: Vec<Site> = (0..STEPS * STATIONS)
+            .map(|cell| (cell % STATIONS, cell / STATIONS))
+            .filter(|&(station, step)| step != 5 && data.row(step)[station].is_nan())
+            .collect();
+        let draw = |_| {
+            chain.refresh(&mut random, &mut Vec::new());
+            let filled = chain.residuals(&[]).unwrap().1;
+            gaps.iter()
+                .map(|&(station, step)| filled[(station, step - usize::from(step > 5))])
+                .collect()
+        };
+        let draws: Vec<Vec<f64>> = (0..DRAWS).map(draw).collect();
+        let (means, covariance) = world.conditional(setup, &data, &gaps);
+        for (gap, &(station, _)) in gaps.iter().enumerate() {
+            let sd = (covariance[(gap, gap)]
+                + 4.0 * setup.noise_ratio(Some(&data.stations[station].id)))
+            .sqrt();
+            let got = mean_and_sd(draws.iter().map(|draw| draw[gap]));
+            assert!(
+                (got.0 - means[gap]).abs() < 0.09 * sd && (got.1 / sd - 1.0).abs() < 0.06,
+                "{model}: {got:?} against {} ± {sd}",
+                means[gap]
+            );
+        }
+    }
+}
+
+#[test]
+fn predictions_and_forecasts_equal_the_dense_conditional() {
+    for model in MODELS {
+        let world = World::new(model, 40);
+        let data = world.dataset(0.3, 4);
+        let predictor = predictor(&world, &data);
+        // A few places at every step take one path through the code, and many places another.
+        let few = (0..STEPS + 3)
+            .rev()
+            .flat_map(|step| [0, 3, STATIONS, STATIONS + 1].map(|place| (place, step)));
+        let many = [0, 5, 7, STEPS + 1]
+            .into_iter()
+            .flat_map(|step| (0..world.places.len()).map(move |place| (place, step)));
+        for sites in [few.collect::<Vec<Site>>(), many.collect()] {
+            let targets = Targets {
+                places: &world.places,
+                cells: &cells(&sites),
+                covariates: &world,
+            };
+            #[allow(irrefutable_let_patterns)]
+            let Marginals::Mixtures(got) = predictor.marginals(&targets, Target::True).unwrap()
+            else {
+                unreachable!()
+            };
+            let (means, covariance) = world.conditional(&predictor.problem.setup, &data, &sites);
+            for (row, site) in sites.iter().enumerate() {
+                let sd =
+                    (covariance[(row, row)] * predictor.conditionals[0].step_scale(site.1)).sqrt();
+                let (mean_error, sd_error) = (
+                    f64::from(got.means[row]) - means[row],
+                    f64::from(got.sds[row]) - sd,
+                );
+                assert!(
+                    mean_error.abs().max(sd_error.abs()) < 2e-3 * sd,
+                    "{model} at {site:?}: off by {mean_error} and {sd_error} of {sd}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Holds the engine against dense algebra written straight from the models' definitions.
+
+mod dense;
+mod exactness;
+mod sampling;

@@ -1,0 +1,110 @@
+//! The sampler finds the posterior that quadrature of the dense likelihood gives, and repeats itself.
+
+use super::dense::World;
+use crate::models::gaussian::fit::Learned;
+use crate::models::prior::Prior;
+use crate::models::progress::Progress;
+use crate::models::{ModelError, fit};
+
+#[test]
+fn the_posterior_with_gaps_matches_quadrature() {
+    for (model, name, upper) in [
+        ("gp", "range_km", 900.0),
+        ("ar1_field", "rho", 0.99),
+        ("gpp", "nugget", 12.0),
+        ("ar", "rho", 0.99),
+    ] {
+        let mut world = World::new(model, 0);
+        let data = world.dataset(0.3, 6);
+        let mut spec = world.spec.clone();
+        spec.fixed.remove(name);
+        spec.priors
+            .insert(name.into(), Prior::Uniform { lower: 0.0, upper });
+        spec.target_ess = 4000;
+        let fit = fit(&spec, &data, 1, &Progress::default()).unwrap();
+        let setup = fit.state.learned::<Learned>().unwrap().setup;
+
+        let grid: Vec<f64> = (0..60)
+            .map(|node| upper * (f64::from(node) + 0.5) / 60.0)
+            .collect();
+        let log_likelihood = |&value: &f64| {
+            world.spec.fixed.insert(name.into(), value);
+            world.log_likelihood(&setup, &data)
+        };
+        let logs: Vec<f64> = grid.iter().map(log_likelihood).collect();
+        let peak = logs.iter().copied().fold(f64::MIN, f64::max);
+        let moment = |power| {
+            grid.iter()
+                .zip(&logs)
+                .map(|(value, log)| value.powi(power) * (log - peak).exp())
+                .sum::<f64>()
+        };
+        let mean = moment(1) / moment(0);
+        let sd = (moment(2) / moment(0) - mean * mean).sqrt();
+        let got = &fit.report.parameters[name];
+        assert!(fit.report.converged);
+        assert!(
+            (got.mean - mean).abs() < 0.06 * sd && (got.sd / sd - 1.0).abs() < 0.07,
+            "{model}: {got:?} against {mean} ± {sd}"
+        );
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_fit_on_any_number_of_threads() {
+    let mut world = World::new("multiscale", 0);
+    let data = world.dataset(0.2, 7);
+    world.spec.fixed.clear();
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
+        pool.install(|| fit(&world.spec, &data, 9, &Progress::default()).unwrap())
+    });
+    assert!(one.report.converged, "{:?}", one.report.notes);
+    assert!(one == three);
+}
+
+#[test]
+fn a_pinned_intercept_holds_at_covariates_of_zero() {
+    let mut world = World::new("regression", 0);
+    let mut data = world.dataset(0.0, 8);
+    data.covariates.truncate(1);
+    world.spec.fixed.insert("intercept".into(), 40.0);
+    let got = fit(&world.spec, &data, 1, &Progress::default())
+        .unwrap()
+        .report
+        .parameters["beta_altitude"]
+        .clone();
+
+    let crate::models::dataset::CovariateValues::Static(altitudes) = &data.covariates[0].values
+    else {
+        unreachable!()
+    };
+    let pairs = data
+        .values
+        .iter()
+        .zip(altitudes.iter().cycle())
+        .filter(|(value, _)| !value.is_nan());
+    let (cross, square) = pairs.fold((0.0, 0.0), |(cross, square), (y, x)| {
+        (cross + x * (y - 40.0), square + x * x)
+    });
+    assert!(
+        (got.mean - cross / square).abs() < 0.2 * got.sd,
+        "{got:?} against {}",
+        cross / square
+    );
+}
+
+#[test]
+fn a_cancelled_fit_stops() {
+    let mut world = World::new("ar1_field", 0);
+    let (data, progress) = (world.dataset(0.2, 1), Progress::default());
+    world.spec.fixed.clear();
+    progress.cancel();
+    assert!(matches!(
+        fit(&world.spec, &data, 1, &progress),
+        Err(ModelError::Cancelled)
+    ));
+}

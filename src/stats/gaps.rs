@@ -1,0 +1,184 @@
+//! Draws all of a panel's gaps at once from their conditional distribution.
+//!
+//! The draw solves a perturbed linear system by conjugate gradients. An accept-or-reject step
+//! makes a truncated solve exact (Gilavert, Moussaoui and Idier's reversible-jump
+//! perturbation-optimisation), so the tolerance trades only speed against acceptance.
+
+use std::ops::Range;
+
+use super::lanes::{self, Lanes, groups, groups_mut};
+use super::linalg::{self, Matrix, add_scaled, dot};
+use super::precision::Precision;
+use super::random::{Stream, log_uniform};
+use super::vector::dispatch;
+
+/// The squared error left in the solve, in conditional standard deviations summed over all gaps.
+const TOLERANCE: f64 = 0.01;
+const MAX_ITERATIONS: usize = 1000;
+
+pub struct Gaps {
+    /// The station of each gap, step by step.
+    stations: Vec<usize>,
+    /// Each step that has gaps, and which they are.
+    steps: Vec<(usize, Range<usize>)>,
+}
+
+/// What makes the solve quick. It is fixed while a chain runs, which the exactness needs.
+pub struct GapGuide {
+    /// Plausible values, from which the solve starts.
+    reference: Vec<f64>,
+    /// Per step, the covariance of its gaps given everything else.
+    blocks: Vec<f64>,
+}
+
+impl Gaps {
+    /// NaN marks a gap.
+    pub fn find(panel: &Matrix) -> Self {
+        let (mut stations, mut steps) = (Vec::new(), Vec::new());
+        for step in 0..panel.ncols() {
+            let before = stations.len();
+            stations.extend((0..panel.nrows()).filter(|&station| panel[(station, step)].is_nan()));
+            if stations.len() > before {
+                steps.push((step, before..stations.len()));
+            }
+        }
+        Self { stations, steps }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stations.is_empty()
+    }
+
+    fn cells(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        self.steps.iter().flat_map(|(step, gaps)| {
+            self.stations[gaps.clone()]
+                .iter()
+                .map(|&station| (station, *step))
+        })
+    }
+
+    pub fn guide(&self, panel: &Matrix, within_step: &Matrix) -> Option<GapGuide> {
+        let mut blocks = Vec::new();
+        for (_, gaps) in &self.steps {
+            let factor =
+                linalg::cholesky(linalg::select(within_step, &self.stations[gaps.clone()]))?;
+            let block = linalg::inverse(&factor);
+            (0..gaps.len()).for_each(|column| blocks.extend(block.col_as_slice(column)));
+        }
+        Some(GapGuide {
+            reference: self.cells().map(|cell| panel[cell]).collect(),
+            blocks,
+        })
+    }
+
+    /// Redraws the gaps of `panel`, given its residuals from the linear terms. Returns whether they moved.
+    pub fn redraw(
+        &self,
+        panel: &mut Matrix,
+        mut residuals: Matrix,
+        precision: &Precision,
+        guide: &GapGuide,
+        stream: &mut Stream,
+    ) -> bool {
+        let old: Vec<f64> = self
+            .cells()
+            .zip(&guide.reference)
+            .map(|(cell, start)| panel[cell] - start)
+            .collect();
+        self.cells()
+            .zip(&old)
+            .for_each(|(cell, old)| residuals[cell] -= 2.0 * old);
+        let mut work = precision.rotation.rotate(&residuals);
+        precision.apply(&mut work, Some(stream));
+        let mut remainder = vec![0.0; old.len()];
+        self.gather(&work, &precision.rotation.forward, &mut remainder);
+        remainder.iter_mut().for_each(|value| *value = -*value);
+
+        // The solution is the sum of the old and the new departures from the reference.
+        let sum = self.solve(&mut remainder, &mut work, precision, guide);
+        let log_ratio = dot(&remainder, &sum) - 2.0 * dot(&remainder, &old);
+        let accepted = log_uniform(stream) < log_ratio;
+        if accepted {
+            for (gap, cell) in self.cells().enumerate() {
+                panel[cell] = guide.reference[gap] + sum[gap] - old[gap];
+            }
+        }
+        accepted
+    }
+
+    /// Preconditioned conjugate gradients, leaving the unsolved part in `remainder`.
+    fn solve(
+        &self,
+        remainder: &mut [f64],
+        work: &mut Matrix,
+        precision: &Precision,
+        guide: &GapGuide,
+    ) -> Vec<f64> {
+        let zeros = || vec![0.0; remainder.len()];
+        let (mut solution, mut direction, mut scratch) = (zeros(), zeros(), zeros());
+        let mut last_error = f64::INFINITY;
+        for _ in 0..MAX_ITERATIONS {
+            self.precondition(guide, remainder, &mut scratch);
+            let error = dot(remainder, &scratch);
+            if error.is_nan() || error < TOLERANCE {
+                break;
+            }
+            add_scaled(&mut scratch, error / last_error, &direction);
+            std::mem::swap(&mut direction, &mut scratch);
+            self.scatter(&direction, &precision.rotation.forward, work);
+            precision.apply(work, None);
+            self.gather(work, &precision.rotation.forward, &mut scratch);
+            let length = error / dot(&direction, &scratch);
+            add_scaled(&mut solution, length, &direction);
+            add_scaled(remainder, -length, &scratch);
+            last_error = error;
+        }
+        solution
+    }
+
+    fn precondition(&self, guide: &GapGuide, values: &[f64], result: &mut [f64]) {
+        let mut blocks = &guide.blocks[..];
+        for (_, gaps) in &self.steps {
+            let values = &values[gaps.clone()];
+            for entry in &mut result[gaps.clone()] {
+                let (row, rest) = blocks.split_at(values.len());
+                (*entry, blocks) = (dot(row, values), rest);
+            }
+        }
+    }
+
+    /// Rotates a panel that is zero outside the gaps.
+    fn scatter(&self, values: &[f64], forward: &Matrix, rotated: &mut Matrix) {
+        dispatch(
+            #[inline(always)]
+            || {
+                (0..rotated.ncols()).for_each(|step| rotated.col_as_slice_mut(step).fill(0.0));
+                for (step, gaps) in &self.steps {
+                    let target = groups_mut(rotated, *step);
+                    for gap in gaps.clone() {
+                        for (total, loading) in
+                            target.iter_mut().zip(groups(forward, self.stations[gap]))
+                        {
+                            *total = (Lanes(*total) + Lanes(*loading) * values[gap]).0;
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// The adjoint of [`Self::scatter`].
+    fn gather(&self, rotated: &Matrix, forward: &Matrix, values: &mut [f64]) {
+        dispatch(
+            #[inline(always)]
+            || {
+                for (step, gaps) in &self.steps {
+                    let source = groups(rotated, *step);
+                    for gap in gaps.clone() {
+                        values[gap] = lanes::dot(source, groups(forward, self.stations[gap]));
+                    }
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,102 @@
+//! Eight numbers that move together: one or two vector registers inside `vector::dispatch`.
+
+use std::array::from_fn;
+use std::ops::{Add, AddAssign, Mul, Sub};
+
+use super::linalg::Matrix;
+
+pub const LANES: usize = 8;
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
+pub struct Lanes(pub [f64; LANES]);
+
+impl Lanes {
+    pub const ZERO: Self = Self([0.0; LANES]);
+
+    #[inline(always)]
+    pub fn splat(value: f64) -> Self {
+        Self([value; LANES])
+    }
+
+    #[inline(always)]
+    pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
+        Self(from_fn(
+            #[inline(always)]
+            |i| function(self.0[i]),
+        ))
+    }
+
+    #[inline(always)]
+    pub fn sum(self) -> f64 {
+        let [a, b, c, d, e, f, g, h] = self.0;
+        ((a + e) + (c + g)) + ((b + f) + (d + h))
+    }
+}
+
+macro_rules! lanewise {
+    ($operator:ident, $method:ident) => {
+        impl $operator for Lanes {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(from_fn(
+                    #[inline(always)]
+                    |i| self.0[i].$method(other.0[i]),
+                ))
+            }
+        }
+    };
+}
+lanewise!(Add, add);
+lanewise!(Sub, sub);
+lanewise!(Mul, mul);
+
+impl Mul<f64> for Lanes {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, scale: f64) -> Self {
+        self * Self::splat(scale)
+    }
+}
+
+impl AddAssign for Lanes {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+/// The length of a column that holds `count` values in whole groups of lanes.
+pub fn padded(count: usize) -> usize {
+    count.next_multiple_of(LANES)
+}
+
+/// A padded matrix's column, in groups of lanes.
+#[inline(always)]
+pub fn groups(matrix: &Matrix, column: usize) -> &[[f64; LANES]] {
+    matrix.col_as_slice(column).as_chunks().0
+}
+
+#[inline(always)]
+pub fn groups_mut(matrix: &mut Matrix, column: usize) -> &mut [[f64; LANES]] {
+    matrix.col_as_slice_mut(column).as_chunks_mut().0
+}
+
+#[inline(always)]
+pub fn dot(left: &[[f64; LANES]], right: &[[f64; LANES]]) -> f64 {
+    let mut total = Lanes::ZERO;
+    for (left, right) in left.iter().zip(right) {
+        total += Lanes(*left) * Lanes(*right);
+    }
+    total.sum()
+}
+
+/// A copy with zero rows added up to whole groups of lanes.
+pub fn pad(matrix: faer::MatRef<f64>) -> Matrix {
+    let mut padded = Matrix::zeros(padded(matrix.nrows()), matrix.ncols());
+    padded.subrows_mut(0, matrix.nrows()).copy_from(matrix);
+    padded
+}

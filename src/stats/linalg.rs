@@ -1,0 +1,233 @@
+//! Dense linear algebra on one thread, so that results never depend on the thread count.
+
+use faer::diag::Diag;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor as llt;
+use faer::linalg::evd::{self, ComputeEigenvectors, SelfAdjointEvdParams};
+use faer::linalg::matmul::triangular::BlockStructure;
+use faer::linalg::{matmul, triangular_inverse, triangular_solve};
+use faer::traits::ComplexField;
+use faer::{Accum, Auto, Mat, MatMut, MatRef, Par};
+
+pub type Matrix = Mat<f64>;
+
+pub fn product<T: ComplexField>(left: MatRef<T>, right: MatRef<T>) -> Mat<T> {
+    let mut result = Mat::zeros(left.nrows(), right.ncols());
+    set_product(result.as_mut(), left, right);
+    result
+}
+
+pub fn set_product<T: ComplexField>(result: MatMut<T>, left: MatRef<T>, right: MatRef<T>) {
+    matmul::matmul(result, Accum::Replace, left, right, T::one_impl(), Par::Seq);
+}
+
+/// `result += scale · left · right`
+pub fn add_product<T: ComplexField>(
+    result: MatMut<T>,
+    scale: T,
+    left: MatRef<T>,
+    right: MatRef<T>,
+) {
+    matmul::matmul(result, Accum::Add, left, right, scale, Par::Seq);
+}
+
+/// `result = left · upper`, reading only the upper triangle.
+pub fn set_product_upper(result: MatMut<f32>, left: MatRef<f32>, upper: MatRef<f32>) {
+    use BlockStructure::{Rectangular, TriangularUpper};
+    matmul::triangular::matmul(
+        result,
+        Rectangular,
+        Accum::Replace,
+        left,
+        Rectangular,
+        upper,
+        TriangularUpper,
+        1.0,
+        Par::Seq,
+    );
+}
+
+/// The lower factor, or `None` if the matrix is not positive definite.
+pub fn cholesky(mut matrix: Matrix) -> Option<Matrix> {
+    let size = matrix.nrows();
+    let scratch = llt::cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
+    let mut memory = MemBuffer::new(scratch);
+    let stack = MemStack::new(&mut memory);
+    llt::cholesky_in_place(
+        matrix.as_mut(),
+        Default::default(),
+        Par::Seq,
+        stack,
+        Default::default(),
+    )
+    .ok()?;
+    for column in 1..size {
+        matrix.col_as_slice_mut(column)[..column].fill(0.0);
+    }
+    Some(matrix)
+}
+
+/// The log determinant of the matrix whose Cholesky factor is given.
+pub fn log_det(factor: &Matrix) -> f64 {
+    2.0 * (0..factor.nrows())
+        .map(|i| factor[(i, i)].ln())
+        .sum::<f64>()
+}
+
+/// `columns ← lower⁻¹ · columns`
+pub fn solve_lower(lower: &Matrix, columns: MatMut<f64>) {
+    triangular_solve::solve_lower_triangular_in_place(lower.as_ref(), columns, Par::Seq);
+}
+
+pub fn invert_lower(lower: &Matrix) -> Matrix {
+    let mut inverse = Mat::zeros(lower.nrows(), lower.ncols());
+    triangular_inverse::invert_lower_triangular(inverse.as_mut(), lower.as_ref(), Par::Seq);
+    inverse
+}
+
+/// The inverse of the matrix whose Cholesky factor is given.
+pub fn inverse(factor: &Matrix) -> Matrix {
+    let root = invert_lower(factor);
+    product(root.transpose(), root.as_ref())
+}
+
+/// Ascending eigenvalues and their eigenvectors, from the lower triangle of a symmetric matrix.
+pub fn eigen(symmetric: &Matrix) -> Option<(Vec<f64>, Matrix)> {
+    let size = symmetric.nrows();
+    let mut params = <SelfAdjointEvdParams as Auto<f64>>::auto();
+    // Divide and conquer wins far below faer's default threshold.
+    params.recursion_threshold = 16;
+    let scratch = evd::self_adjoint_evd_scratch::<f64>(
+        size,
+        ComputeEigenvectors::Yes,
+        Par::Seq,
+        params.into(),
+    );
+    let (mut values, mut vectors) = (Diag::zeros(size), Mat::zeros(size, size));
+    let mut memory = MemBuffer::new(scratch);
+    let stack = MemStack::new(&mut memory);
+    evd::self_adjoint_evd(
+        symmetric.as_ref(),
+        values.as_mut(),
+        Some(vectors.as_mut()),
+        Par::Seq,
+        stack,
+        params.into(),
+    )
+    .ok()?;
+    Some((values.column_vector().iter().copied().collect(), vectors))
+}
+
+pub fn add_to_diagonal(matrix: &mut Matrix, amount: impl Fn(usize) -> f64) {
+    for i in 0..matrix.nrows() {
+        matrix[(i, i)] += amount(i);
+    }
+}
+
+/// The rows and columns at the given indices.
+pub fn select(symmetric: &Matrix, indices: &[usize]) -> Matrix {
+    Mat::from_fn(indices.len(), indices.len(), |i, j| {
+        symmetric[(indices[i], indices[j])]
+    })
+}
+
+pub fn column(values: &[f64]) -> MatRef<'_, f64> {
+    MatRef::from_column_major_slice(values, values.len(), 1)
+}
+
+pub fn narrow(matrix: MatRef<f64>) -> Mat<f32> {
+    Mat::from_fn(matrix.nrows(), matrix.ncols(), |i, j| matrix[(i, j)] as f32)
+}
+
+pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(a, b)| a * b).sum()
+}
+
+/// `target += scale · source`
+#[inline(always)]
+pub fn add_scaled<T: Copy + std::ops::Mul<Output = T> + std::ops::AddAssign>(
+    target: &mut [T],
+    scale: T,
+    source: &[T],
+) {
+    for (target, &source) in target.iter_mut().zip(source) {
+        *target += scale * source;
+    }
+}
+
+/// Factors a row-major matrix of a few rows in place, where a library call would cost more than
+/// the arithmetic. The diagonal receives reciprocals. Returns the log determinant.
+#[inline(always)]
+pub fn cholesky_small(matrix: &mut [f64], size: usize) -> Option<f64> {
+    let (mut log_det, mut pending) = (0.0, 1.0_f64);
+    for i in 0..size {
+        let (done, rest) = matrix.split_at_mut(i * size);
+        let row = &mut rest[..=i];
+        solve_small(done, size, &mut row[..i]);
+        let pivot = row[i] - dot(&row[..i], &row[..i]);
+        if pivot.is_nan() || pivot <= 0.0 {
+            return None;
+        }
+        row[i] = pivot.sqrt().recip();
+        pending *= pivot;
+        if !(1e-100..1e100).contains(&pending) {
+            log_det += std::mem::replace(&mut pending, 1.0).ln();
+        }
+    }
+    Some(log_det + pending.ln())
+}
+
+/// Forward substitution with the leading rows of a factor from [`cholesky_small`].
+#[inline(always)]
+pub fn solve_small(factor: &[f64], size: usize, vector: &mut [f64]) {
+    for i in 0..vector.len() {
+        let row = &factor[i * size..][..=i];
+        vector[i] = (vector[i] - dot(&row[..i], &vector[..i])) * row[i];
+    }
+}
+
+/// The rows at the given indices.
+pub fn rows(matrix: &Matrix, indices: &[usize]) -> Matrix {
+    Mat::from_fn(indices.len(), matrix.ncols(), |i, j| {
+        matrix[(indices[i], j)]
+    })
+}
+
+#[inline(always)]
+pub fn slice_mut<T>(column: faer::ColMut<'_, T>) -> &mut [T] {
+    column
+        .try_as_col_major_mut()
+        .expect("owned matrices are column-major")
+        .as_slice_mut()
+}
+
+pub fn add_column(target: faer::ColMut<f64>, source: faer::ColRef<f64>) {
+    faer::zip!(target, source).for_each(|faer::unzip!(target, source)| *target += *source);
+}
+
+/// Replaces a square matrix with the mean of itself and its transpose.
+pub fn symmetrise(matrix: &mut Matrix) {
+    for column in 1..matrix.ncols() {
+        let (left, right) = matrix.split_at_col_mut(column);
+        let (across, down) = (
+            left.row_mut(column).transpose_mut(),
+            right.col_mut(0).subrows_mut(0, column),
+        );
+        faer::zip!(across, down).for_each(|faer::unzip!(across, down)| {
+            *across = 0.5 * (*across + *down);
+            *down = *across;
+        });
+    }
+}
+
+#[inline(always)]
+pub fn slice<T>(column: faer::ColRef<'_, T>) -> &[T] {
+    column
+        .try_as_col_major()
+        .expect("owned matrices are column-major")
+        .as_slice()
+}
+
+pub fn widen(matrix: MatRef<f32>) -> Matrix {
+    Mat::from_fn(matrix.nrows(), matrix.ncols(), |i, j| matrix[(i, j)].into())
+}

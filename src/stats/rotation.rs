@@ -1,0 +1,159 @@
+//! The likelihood of a complete panel that is autoregressive with spatial covariance A, plus white
+//! in time with spatial covariance B, plus a lasting level per station with covariance K.
+//!
+//! The solution of A V = B V Λ rotates the stations into independent scalar series. Each series
+//! then splits into its level and the rest, and only the levels involve K.
+
+use nalgebra::DMatrix;
+
+use super::dynamics::Transition;
+use super::lanes::pad;
+use super::linalg::{self, Matrix, product};
+use super::regression::{Evidence, Regressor, Regressors};
+use super::series::{Filters, Input, pair};
+
+pub struct Rotation {
+    /// Vᵀ, padded: a row per series, a column per station.
+    pub forward: Matrix,
+    /// V⁻ᵀ: a row per station, a column per series.
+    back: Matrix,
+    pub filters: Filters,
+    white_log_det: f64,
+}
+
+impl Rotation {
+    /// `None` if B is not positive definite.
+    pub fn new(slow: &Matrix, white: Matrix, transitions: &[Transition]) -> Option<Self> {
+        let factor = linalg::cholesky(white)?;
+        let whitener = linalg::invert_lower(&factor);
+        let relative = product(
+            product(whitener.as_ref(), slow.as_ref()).as_ref(),
+            whitener.transpose(),
+        );
+        if !relative.is_all_finite() {
+            return None;
+        }
+        let (strengths, vectors) = linalg::eigen(&relative)?;
+        Some(Self {
+            forward: pad(product(vectors.transpose(), whitener.as_ref()).as_ref()),
+            back: product(factor.as_ref(), vectors.as_ref()),
+            filters: Filters::new(&strengths, transitions),
+            white_log_det: linalg::log_det(&factor),
+        })
+    }
+
+    pub fn stations(&self) -> usize {
+        self.back.nrows()
+    }
+
+    pub fn rotate(&self, panel: &Matrix) -> Matrix {
+        product(self.forward.as_ref(), panel.as_ref())
+    }
+
+    /// Summarises a panel. With `levels`, stations' levels are set aside for [`Reduced::with_levels`].
+    pub fn reduce(&self, panel: &Matrix, regressors: &Regressors, levels: bool) -> Reduced {
+        let stations = self.stations();
+        let shared = regressors.series.len();
+        // Each column becomes a loading per series times one of the filters' inputs.
+        let mut loadings = Matrix::ones(stations, regressors.columns.len() + 1);
+        let (mut panels, mut sources) = (Vec::new(), Vec::new());
+        let mut add_panel = |panel: &Matrix| {
+            panels.push(self.rotate(panel));
+            shared + panels.len() - 1
+        };
+        for (index, column) in regressors.columns.iter().enumerate() {
+            sources.push(match column {
+                Regressor::Panel(panel) => add_panel(panel),
+                Regressor::Separable { weights, series } => {
+                    let forward = self.forward.subrows(0, stations);
+                    linalg::set_product(
+                        loadings.subcols_mut(index, 1),
+                        forward,
+                        linalg::column(weights),
+                    );
+                    *series
+                }
+            });
+        }
+        sources.push(add_panel(panel));
+        let series = regressors.series.iter().map(|series| Input::Shared(series));
+        let inputs: Vec<Input> = series.chain(panels.iter().map(Input::Panel)).collect();
+        let products = self.filters.cross_products(&inputs);
+
+        let count = sources.len();
+        let mut gram = DMatrix::zeros(count, count);
+        for (i, j) in (0..count).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+            let weights = loadings
+                .col_as_slice(i)
+                .iter()
+                .zip(loadings.col_as_slice(j));
+            let terms = weights.zip(products.col_as_slice(pair(sources[i], sources[j])));
+            gram[(i, j)] = terms.map(|((a, b), product)| a * b * product).sum();
+            gram[(j, i)] = gram[(i, j)];
+        }
+        let log_det = self.filters.steps() as f64 * self.white_log_det + self.filters.log_det;
+        let mut rest = Evidence { gram, log_det };
+        let levels = levels.then(|| {
+            let sizes: Vec<f64> = products.col_as_slice(0)[..stations]
+                .iter()
+                .map(|p| p.sqrt())
+                .collect();
+            let scores = Matrix::from_fn(stations, count, |series, column| {
+                loadings[(series, column)] * products[(series, pair(0, sources[column]))]
+                    / sizes[series]
+            });
+            add_gram(&mut rest.gram, -1.0, &scores);
+            rest.log_det +=
+                2.0 * sizes.iter().map(|size| size.ln()).sum::<f64>() - self.white_log_det;
+            let root = Matrix::from_fn(stations, stations, |i, j| self.back[(i, j)] / sizes[j]);
+            Levels {
+                estimates: product(root.as_ref(), scores.as_ref()),
+                error: product(root.as_ref(), root.transpose()),
+                root,
+            }
+        });
+        Reduced { rest, levels }
+    }
+}
+
+/// Each station's estimated level in every column, and the covariance of those estimates.
+struct Levels {
+    estimates: Matrix,
+    error: Matrix,
+    root: Matrix,
+}
+
+pub struct Reduced {
+    /// The whole evidence if no levels were set aside.
+    pub rest: Evidence,
+    levels: Option<Levels>,
+}
+
+impl Reduced {
+    /// The evidence when levels have this covariance. It costs one Cholesky factor, not a pass over the panel.
+    pub fn with_levels(&self, lasting: Matrix) -> Option<(Evidence, LevelFactor)> {
+        let levels = self.levels.as_ref()?;
+        let factor = linalg::cholesky(lasting + &levels.error)?;
+        let mut scores = levels.estimates.clone();
+        linalg::solve_lower(&factor, scores.as_mut());
+        let mut evidence = self.rest.clone();
+        add_gram(&mut evidence.gram, 1.0, &scores);
+        evidence.log_det += linalg::log_det(&factor);
+        Some((evidence, LevelFactor(factor)))
+    }
+
+    /// Maps series' standardised levels to values that are independent once K is allowed for.
+    pub fn level_whitener(&self, factor: &LevelFactor) -> Option<Matrix> {
+        let mut whitener = self.levels.as_ref()?.root.clone();
+        linalg::solve_lower(&factor.0, whitener.as_mut());
+        Some(whitener)
+    }
+}
+
+pub struct LevelFactor(Matrix);
+
+fn add_gram(gram: &mut DMatrix<f64>, scale: f64, scores: &Matrix) {
+    let count = gram.nrows();
+    let target = faer::MatMut::from_column_major_slice_mut(gram.as_mut_slice(), count, count);
+    linalg::add_product(target, scale, scores.transpose(), scores.as_ref());
+}

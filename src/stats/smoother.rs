@@ -1,0 +1,276 @@
+//! The state at any step given all the readings, from checkpoints of the forward and backward passes.
+//!
+//! Keeping every step's covariance would take gigabytes. Checkpoints bound the memory, and a step
+//! then costs only the stretch between two of them.
+
+use std::sync::{Arc, OnceLock};
+
+use super::kalman::{Belief, Ensemble, StateSpace, Update};
+use super::linalg::{self, Matrix, add_product, product};
+
+const CHECKPOINT_BYTES: usize = 16 << 20;
+
+/// What later readings say about a filtered state (Bryson and Frazier's adjoints).
+#[derive(Clone)]
+struct Hindsight {
+    scores: Matrix,
+    /// Not followed for ensembles of draws, which need no variances.
+    information: Option<Matrix>,
+}
+
+/// How far a step's readings were from what was expected of them.
+#[derive(Clone, Copy, Debug)]
+pub struct Surprise {
+    pub readings: usize,
+    pub chi_squared: f64,
+}
+
+pub struct Smoother {
+    pub space: Arc<StateSpace>,
+    ensemble: Ensemble<'static>,
+    stretch: usize,
+    /// The belief before each stretch, and after the last.
+    beliefs: Vec<Arc<Belief>>,
+    /// The hindsight at each stretch's last step, once a backward pass has come by.
+    hindsights: Vec<OnceLock<Hindsight>>,
+    pub surprises: Vec<Surprise>,
+}
+
+pub struct Posterior<'a> {
+    filtered: &'a Belief,
+    hindsight: Option<&'a Hindsight>,
+}
+
+impl Posterior<'_> {
+    /// The leading `columns` entries of each member's state.
+    pub fn members(&self, columns: usize) -> Matrix {
+        let mut members = self.filtered.members.subcols(0, columns).to_owned();
+        if let Some(hindsight) = self.hindsight {
+            add_product(
+                members.as_mut(),
+                1.0,
+                hindsight.scores.as_ref(),
+                self.filtered.covariance.subcols(0, columns),
+            );
+        }
+        members
+    }
+
+    /// The covariance of some linear functions (rows) of the state's leading entries.
+    pub fn covariance(&self, loadings: &Matrix) -> Matrix {
+        let columns = loadings.ncols();
+        let shared = product(
+            self.filtered.covariance.subcols(0, columns),
+            loadings.transpose(),
+        );
+        let mut covariance = product(loadings.as_ref(), shared.subrows(0, columns));
+        if let Some(information) = self
+            .hindsight
+            .and_then(|hindsight| hindsight.information.as_ref())
+        {
+            let informed = product(information.as_ref(), shared.as_ref());
+            add_product(
+                covariance.as_mut(),
+                -1.0,
+                shared.transpose(),
+                informed.as_ref(),
+            );
+        }
+        covariance
+    }
+}
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("a covariance matrix is not positive definite")]
+pub struct Singular;
+
+impl Smoother {
+    /// Runs the forward pass.
+    pub fn new(space: Arc<StateSpace>, ensemble: Ensemble<'static>) -> Result<Self, Singular> {
+        let steps = space.steps();
+        let affordable = (CHECKPOINT_BYTES / (16 * space.size().pow(2))).max(steps.isqrt());
+        let stretch = steps.div_ceil(affordable).max(4);
+        let mut belief = space.initial(ensemble);
+        let (mut beliefs, mut surprises) = (Vec::new(), Vec::new());
+        for step in 0..steps {
+            if step % stretch == 0 {
+                beliefs.push(Arc::new(belief.clone()));
+            }
+            let Update {
+                observed,
+                innovations,
+                ..
+            } = filter(&space, &mut belief, step, ensemble)?;
+            surprises.push(Surprise {
+                readings: observed.len(),
+                chi_squared: innovations.row(0).squared_norm_l2(),
+            });
+        }
+        let hindsights = beliefs.iter().map(|_| OnceLock::new()).collect();
+        beliefs.push(Arc::new(belief));
+        Ok(Self {
+            space,
+            ensemble,
+            stretch,
+            beliefs,
+            hindsights,
+            surprises,
+        })
+    }
+
+    /// Shows the posterior at each of some ascending steps, in no promised order. Steps past the
+    /// panel are forecasts.
+    pub fn visit<E: From<Singular>>(
+        &self,
+        steps: &[usize],
+        mut show: impl FnMut(usize, &Posterior) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (past, future) =
+            steps.split_at(steps.partition_point(|&step| step < self.space.steps()));
+        if !future.is_empty() {
+            let (mut belief, mut next) = (
+                Belief::clone(&self.beliefs[self.hindsights.len()]),
+                self.space.steps(),
+            );
+            for (index, &step) in future.iter().enumerate() {
+                (next..=step).for_each(|step| self.space.advance(&mut belief, step, self.ensemble));
+                next = step + 1;
+                show(
+                    past.len() + index,
+                    &Posterior {
+                        filtered: &belief,
+                        hindsight: None,
+                    },
+                )?;
+            }
+        }
+        let mut unseen = past.len();
+        while unseen > 0 {
+            let stretch = past[unseen - 1] / self.stretch;
+            let first = past.partition_point(|&step| step < stretch * self.stretch);
+            self.prepare(stretch)?;
+            self.sweep(stretch, &past[first..unseen], &mut |index, posterior| {
+                show(first + index, posterior)
+            })?;
+            unseen = first;
+        }
+        Ok(())
+    }
+
+    /// Brings the backward pass down to the end of a stretch.
+    fn prepare(&self, stretch: usize) -> Result<(), Singular> {
+        let last = self.hindsights.len() - 1;
+        let known = (stretch..last)
+            .find(|&later| self.hindsights[later].get().is_some())
+            .unwrap_or(last);
+        (stretch + 1..=known)
+            .rev()
+            .try_for_each(|later| self.sweep(later, &[], &mut |_, _| Ok(())))
+    }
+
+    /// Filters one stretch again and goes back through it.
+    fn sweep<E: From<Singular>>(
+        &self,
+        stretch: usize,
+        steps: &[usize],
+        show: &mut dyn FnMut(usize, &Posterior) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let start = stretch * self.stretch;
+        let mut belief = Belief::clone(&self.beliefs[stretch]);
+        let (mut updates, mut kept) = (Vec::new(), Vec::new());
+        for step in start..(start + self.stretch).min(self.space.steps()) {
+            updates.push(filter(&self.space, &mut belief, step, self.ensemble)?);
+            if steps.get(kept.len()) == Some(&step) {
+                kept.push(belief.clone());
+            }
+        }
+        let mut hindsight = self.hindsights[stretch].get().cloned().unwrap_or_else(|| {
+            let size = self.space.size();
+            Hindsight {
+                scores: Matrix::zeros(belief.members.nrows(), size),
+                information: matches!(self.ensemble, Ensemble::Mean)
+                    .then(|| Matrix::zeros(size, size)),
+            }
+        });
+        let earlier = stretch
+            .checked_sub(1)
+            .map(|earlier| &self.hindsights[earlier])
+            .filter(|slot| slot.get().is_none());
+        for update in updates.iter().rev() {
+            let wanted = kept.len();
+            if let Some(filtered) = kept.pop_if(|_| steps[wanted - 1] == update.step) {
+                show(
+                    kept.len(),
+                    &Posterior {
+                        filtered: &filtered,
+                        hindsight: Some(&hindsight),
+                    },
+                )?;
+            }
+            if kept.is_empty() && earlier.is_none() {
+                return Ok(());
+            }
+            self.step_back(&mut hindsight, update);
+        }
+        if let Some(slot) = earlier {
+            // Another request may have come first, with the same numbers.
+            slot.set(hindsight).ok();
+        }
+        Ok(())
+    }
+
+    fn step_back(&self, hindsight: &mut Hindsight, update: &Update) {
+        let Update {
+            step,
+            observed,
+            whitener,
+            gain,
+            innovations,
+        } = update;
+        let space = &self.space;
+        let mut unexplained = innovations.clone();
+        add_product(
+            unexplained.as_mut(),
+            -1.0,
+            hindsight.scores.as_ref(),
+            gain.as_ref(),
+        );
+        let weights = product(unexplained.as_ref(), whitener.as_ref());
+        space.add_read_adjoint(hindsight.scores.as_mut(), weights.as_ref(), *step, observed);
+
+        if let Some(information) = &mut hindsight.information {
+            // N + Z H + (Z H)ᵀ, written as N + 2 Z H and then made symmetric.
+            let pulled = product(information.as_ref(), gain.as_ref());
+            let mut inner = product(gain.transpose(), pulled.as_ref());
+            linalg::add_to_diagonal(&mut inner, |_| 1.0);
+            let mut doubled = pulled * faer::Scale(-2.0);
+            let weights = product(inner.as_ref(), whitener.as_ref());
+            space.add_read_adjoint(doubled.transpose_mut(), weights.as_ref(), *step, observed);
+            let weights = product(doubled.as_ref(), whitener.as_ref());
+            space.add_read_adjoint(information.as_mut(), weights.as_ref(), *step, observed);
+            linalg::symmetrise(information);
+        }
+        if let Some(slow) = &space.slow {
+            let [[a, b], [c, d]] = slow.dynamics.transition(*step, &space.segments).map;
+            space.mix_columns(&mut hindsight.scores, [[a, c], [b, d]]);
+            if let Some(information) = &mut hindsight.information {
+                space.mix_both(information, [[a, c], [b, d]]);
+            }
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        16 * self.beliefs.len() * self.space.size().pow(2)
+    }
+}
+
+/// One whole step of the forward pass.
+pub fn filter(
+    space: &StateSpace,
+    belief: &mut Belief,
+    step: usize,
+    ensemble: Ensemble,
+) -> Result<Update, Singular> {
+    space.advance(belief, step, ensemble);
+    space.update(belief, step, ensemble).ok_or(Singular)
+}
