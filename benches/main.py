@@ -4,12 +4,18 @@ import argparse
 from collections.abc import Callable, Iterator
 
 import cases
+import ingest
 import panels
 import peers
 
 Case = Callable[[panels.Panel], Iterator[str]]
 
-OURS: dict[str, Case] = {"fit": cases.fit_speed, "map": cases.map_speed, "predict": cases.predict_speed}
+OURS: dict[str, Case] = {
+    "fit": cases.fit_speed,
+    "map": cases.map_speed,
+    "predict": cases.predict_speed,
+    "ingest": ingest.ingest_speed,
+}
 PEERS: dict[str, Case] = {"stan": peers.stan_speed, "gstat": peers.gstat_speed}
 
 
