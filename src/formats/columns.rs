@@ -189,10 +189,14 @@ fn split_unit(heading: &str) -> (&str, Option<Unit>) {
     {
         return (stem, Some(Unit::parse(unit)));
     }
-    // Without brackets only a known unit is one, as in `no2_ppb` and `pm10 ug/m3`.
+    // Without brackets only a known unit or clock is one, as in `no2_ppb` and `time_utc`.
+    let is_known = |unit: &Unit| {
+        unit.is_concentration()
+            || ["utc", "gmt"].contains(&unit.to_string().to_lowercase().as_str())
+    };
     let cuts = heading.rmatch_indices([' ', '_']).take(2);
     let mut splits = cuts.map(|(at, _)| (&heading[..at], Some(Unit::parse(&heading[at + 1..]))));
     splits
-        .find(|(_, unit)| unit.as_ref().is_some_and(Unit::is_concentration))
+        .find(|(_, unit)| unit.as_ref().is_some_and(is_known))
         .unwrap_or((heading, None))
 }

@@ -111,7 +111,7 @@ impl Table {
         Ok(table)
     }
 
-    /// Takes the current row as the columns' units if it has some, and no number or date.
+    /// Takes the current row as the columns' units if it looks like them: above all, no number or date.
     fn take_units(&mut self) -> bool {
         let cells =
             (0..self.columns.len()).map(|at| self.text(at).trim_matches(['(', ')', '[', ']']));
@@ -119,11 +119,14 @@ impl Table {
             .clone()
             .map(|cell| (!matches!(cell, "" | "-")).then(|| Unit::parse(cell)))
             .collect();
-        let is_units = self.find("unit").is_none()
-            && units.iter().flatten().any(Unit::is_concentration)
-            && !cells
-                .into_iter()
-                .any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()));
+        let lacks_station = self.find("station").is_some_and(|at| units[at].is_none());
+        let has_concentration =
+            self.find("unit").is_none() && units.iter().flatten().any(Unit::is_concentration);
+        let is_data = |cell: &str| {
+            cell.trim_start_matches('-')
+                .starts_with(|c: char| c.is_ascii_digit())
+        };
+        let is_units = (lacks_station || has_concentration) && !cells.into_iter().any(is_data);
         if is_units {
             for (column, unit) in self.columns.iter_mut().zip(units) {
                 column.unit = column.unit.take().or(unit);

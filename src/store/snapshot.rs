@@ -137,9 +137,11 @@ fn covariate_names(
     for written in &request.covariates {
         let name = variable_name(written);
         let is_variable = variables.iter().any(|variable| variable.name == name);
+        // One word makes a whole column text, so that word is the one to show.
         let text = stations
             .iter()
-            .find_map(|station| Some((&station.id, station.attributes.get(&name)?.as_str()?)));
+            .filter_map(|station| Some((&station.id, station.attributes.get(&name)?.as_str()?)))
+            .min_by_key(|(_, text)| text.parse::<f64>().is_ok());
         let cause = if names.contains(&name) {
             "is given twice".into()
         } else if name == pollutant.name {

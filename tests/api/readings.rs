@@ -148,6 +148,29 @@ async fn a_variable_keeps_its_first_unit() {
 }
 
 #[tokio::test]
+async fn headings_and_a_row_of_units_are_heeded() {
+    let app = with_network("+01:00").await;
+    let reply = upload(
+        &app,
+        "",
+        "station,time_utc,no2,wind,unit\n,,-,m/s,\nA,2024-01-01 10:00,1,2,ppb\n",
+    )
+    .await;
+    assert_eq!(reply["units"], json!({"no2": "ppb", "wind": "m/s"}));
+    assert_eq!(reply["from"], "2024-01-01T11:00:00+01:00");
+    let reply = upload(&app, "unit=ppb", "station,time,nox\nA,2024-01-01,1\n").await;
+    assert_eq!(reply["units"], json!({"nox": "ppb"}));
+    let late_remark = format!(
+        "station,time,o3,remark\n{}A,2024-01-02,1,serviced\n",
+        "A,2024-01-01,1,\n".repeat(1500)
+    );
+    assert_eq!(
+        counts(upload(&app, "", &late_remark).await),
+        [2, 0, 0, 1499]
+    );
+}
+
+#[tokio::test]
 async fn hour_ending_stamps_stay_in_their_day() {
     let app = with_network("+01:00").await;
     let rows = hours("2024-01-01", 1..24, 10.0) + &hours("2024-01-01", [24], 34.0);

@@ -56,7 +56,7 @@ pub fn collect(
             .map_err(|cause| FormatError::Invalid(format!("duration {} {cause}", quoted(text))))
     });
     let stated_duration = stated_duration.transpose()?;
-    let mut variables = Variables::new(options, known)?;
+    let mut variables = Variables::new(options, known, layout)?;
     let mut clock = Clock::new(&known.zone, options.stamps);
     let mut sites = Sites {
         known,
@@ -217,9 +217,13 @@ impl Sites<'_> {
         Ok(self.by_key.insert_full(self.key.clone(), site).0)
     }
 
-    /// Spreadsheets drop leading zeros, and people change letter case.
+    /// Spreadsheets drop leading zeros, and people change letter case and spacing.
     fn unknown(&self, station: &str) -> String {
-        let loose = |id: &str| id.trim_start_matches('0').to_lowercase();
+        let loose = |id: &str| {
+            id.trim_start_matches('0')
+                .replace(char::is_whitespace, "")
+                .to_lowercase()
+        };
         let advice = match self
             .known
             .stations

@@ -5,7 +5,7 @@ use crate::air::pollutants::Pollutant;
 use crate::formats::error::FormatError;
 use crate::formats::table::Table;
 
-/// The rows that show whether an unfamiliar column holds numbers.
+/// The rows that show whether an unfamiliar column holds numbers. More are read while it is blank.
 const SURVEY_ROWS: usize = 1000;
 
 pub struct Layout {
@@ -21,6 +21,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// Beside other columns of values, `unit` and `unit=` speak of the pollutants alone.
+    pub fn has_one_value(&self) -> bool {
+        self.values.len() == 1
+    }
+
     pub fn of(
         table: &Table,
         options: &UploadOptions,
@@ -95,15 +100,20 @@ fn numeric_columns(table: &Table) -> Result<Vec<usize>, FormatError> {
         (0..columns.len()).filter(|&at| !columns[at].name.is_empty() && !columns[at].has_role());
     let mut leads: Vec<(usize, i32)> = candidates.map(|at| (at, 0)).collect();
     let mut survey = table.reopen()?;
-    for _ in 0..SURVEY_ROWS {
-        if !survey.advance()? {
+    let is_pollutant = |at: usize| Pollutant::parse(&columns[at].name).is_some();
+    for row in 0.. {
+        let is_open = row < SURVEY_ROWS
+            || leads
+                .iter()
+                .any(|&(at, lead)| lead == 0 && !is_pollutant(at));
+        if !is_open || !survey.advance()? {
             break;
         }
         for (at, lead) in leads.iter_mut().filter(|(at, _)| !survey.is_missing(*at)) {
             *lead += if survey.is_text(*at) { -1 } else { 1 };
         }
     }
-    leads.retain(|&(at, lead)| lead >= 0 || Pollutant::parse(&columns[at].name).is_some());
+    leads.retain(|&(at, lead)| lead >= 0 || is_pollutant(at));
     if leads.is_empty() {
         let cause = "no column holds readings; add a column of numbers such as pm10, or the columns variable and value";
         return Err(FormatError::Invalid(cause.into()));

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
+use super::layout::Layout;
 use super::{Known, Understood, UploadOptions};
 use crate::air::pollutants::Pollutant;
 use crate::air::units::{DEFAULT_REFERENCE_CELSIUS, Unit};
-use crate::formats::columns::variable_name;
+use crate::formats::columns::{narrow, variable_name};
 use crate::formats::error::{FormatError, quoted};
 use crate::formats::table::check_name;
 
@@ -28,13 +29,18 @@ pub struct Variables<'a> {
     known: &'a Known,
     option: Option<Unit>,
     celsius: f64,
+    layout: &'a Layout,
     units: IndexMap<String, Option<Unit>>,
     conversions: HashMap<String, Conversion>,
     key: String,
 }
 
 impl<'a> Variables<'a> {
-    pub fn new(options: &UploadOptions, known: &'a Known) -> Result<Self, FormatError> {
+    pub fn new(
+        options: &UploadOptions,
+        known: &'a Known,
+        layout: &'a Layout,
+    ) -> Result<Self, FormatError> {
         let celsius = options
             .reference_temperature
             .unwrap_or(DEFAULT_REFERENCE_CELSIUS);
@@ -48,6 +54,7 @@ impl<'a> Variables<'a> {
             known,
             option,
             celsius,
+            layout,
             units: IndexMap::new(),
             conversions: HashMap::new(),
             key: String::new(),
@@ -74,12 +81,14 @@ impl<'a> Variables<'a> {
         if let Some(&conversion) = self.conversions.get(&self.key) {
             return Ok(conversion);
         }
-        let stated = if cell.is_empty() {
+        let name = variable_name(name);
+        let is_meant = self.layout.has_one_value() || Pollutant::parse(&name).is_some();
+        let stated = if cell.is_empty() || !is_meant {
             heading.cloned()
         } else {
-            Some(Unit::parse(cell))
+            Some(Unit::parse(&cell.chars().map(narrow).collect::<String>()))
         };
-        let conversion = self.resolve(variable_name(name), stated, understood)?;
+        let conversion = self.resolve(name, stated, understood)?;
         if self.conversions.len() < MAX_SPELLINGS {
             self.conversions.insert(self.key.clone(), conversion);
         }
@@ -147,13 +156,15 @@ impl<'a> Variables<'a> {
         })
     }
 
-    /// The file's own unit, or for a concentration that of `unit=`.
+    /// The file's own unit, or for a concentration or a file's only variable that of `unit=`.
     fn stated_unit(
         &self,
         name: &str,
         pollutant: Option<Pollutant>,
         stated: Option<Unit>,
     ) -> Result<Option<Unit>, String> {
+        let is_sole = self.layout.has_one_value() && self.layout.variable.is_none();
+        let stated = stated.or(self.option.clone().filter(|_| is_sole));
         if let Some(Unit::Other(text)) = &stated {
             check_name(text).map_err(|cause| format!("the unit of {name} {cause}"))?;
         }
