@@ -1,0 +1,2083 @@
+openapi: 3.1.0
+info:
+  title: hazefield
+  description: Bayesian space-time maps, forecasts and exceedance probabilities for air quality, as an HTTP service
+  version: 0.1.0
+paths:
+  /healthz:
+    get:
+      tags:
+      - service
+      summary: Check that the process is alive
+      operationId: get_health
+      responses:
+        '200':
+          description: The process answers
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+  /readyz:
+    get:
+      tags:
+      - service
+      summary: Check that the service can reach its database
+      operationId: get_readiness
+      responses:
+        '200':
+          description: The database answers
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+  /v1/fits:
+    get:
+      tags:
+      - fits
+      summary: List fits, newest first
+      operationId: list_fits
+      parameters:
+      - name: network
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/JobStatus'
+      - name: limit
+        in: query
+        description: Rows per page.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: after
+        in: query
+        description: Where the page starts. `next` fills it in.
+        required: false
+        schema:
+          type: string
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: The fits that the caller may read, without their results
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_Job'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+    post:
+      tags:
+      - fits
+      summary: Fit a model
+      description: The readings, stations and covariates are copied now, so later uploads never change the fit.
+      operationId: create_fit
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FitRequest'
+        required: true
+      responses:
+        '202':
+          description: The fit is queued
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Accepted'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/fits/{id}:
+    get:
+      tags:
+      - fits
+      summary: Get a fit's status, and its result once it has succeeded
+      operationId: get_fit
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The fit
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Fit'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+    delete:
+      tags:
+      - fits
+      summary: Cancel a fit, or remove one that has ended
+      operationId: delete_fit
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The fit is cancelled
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '204':
+          description: The fit is removed
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/fits/{id}/draws:
+    get:
+      tags:
+      - fits
+      summary: Get the posterior draws of a fit's free parameters
+      description: Warm-up is left out. The table is never paged.
+      operationId: get_draws
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: A row per draw
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FitTable_Draw'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/fits/{id}/map:
+    get:
+      tags:
+      - fits
+      summary: Get the posterior map of one date or hour
+      description: Values are in the pollutant's unit, and include the uncertainty of the model's parameters.
+      operationId: get_map
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: date
+        in: query
+        description: The day, for a daily fit. One after the data gives a forecast.
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: The hour, for an hourly fit. Without an offset it is on the network's clock.
+        required: false
+        schema:
+          type: string
+      - name: bbox
+        in: query
+        description: '`west,south,east,north` in degrees. The default covers the stations.'
+        required: false
+        schema:
+          type: string
+      - name: nx
+        in: query
+        description: Cells from west to east.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: ny
+        in: query
+        description: Cells from south to north.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: resolution_km
+        in: query
+        description: The side of a cell, instead of `nx` and `ny`.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: threshold
+        in: query
+        description: Adds `p_exceed`, the probability of a value above this.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: Grids in JSON, or a row per cell in CSV
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Map'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/fits/{id}/predict:
+    post:
+      tags:
+      - fits
+      summary: Predict at given places and times
+      description: A station's own terms are used only where a row names the station. A bare position is always a new site.
+      operationId: predict_rows
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: threshold
+        in: query
+        description: Adds `p_exceed`, the probability of a value above this.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      - name: date_order
+        in: query
+        description: How to read the body's dates, as for an upload. So too `decimal`, `encoding` and `columns`.
+        required: false
+        schema:
+          type: string
+          description: Whether `01/02/2024` has the day or the month first.
+          enum:
+          - dmy
+          - mdy
+      - name: decimal
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+      - name: encoding
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: columns
+        in: query
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: array
+              items:
+                $ref: '#/components/schemas/PredictionTarget'
+          text/csv:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: A row for each row of the request, in the same order
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FitTable_Prediction'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/networks:
+    get:
+      tags:
+      - data
+      summary: List networks
+      description: Without a key, only the public ones.
+      operationId: list_networks
+      responses:
+        '200':
+          description: The networks, by name
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_Network'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}:
+    get:
+      tags:
+      - data
+      summary: Show a network and its variables
+      operationId: get_network
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The network
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NetworkDetails'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - data
+      summary: Create or change a network
+      operationId: put_network
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NetworkRequest'
+        required: true
+      responses:
+        '200':
+          description: Changed
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Network'
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Network'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - data
+      summary: Delete a network with everything in it
+      operationId: delete_network
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: Deleted
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/readings:
+    get:
+      tags:
+      - data
+      summary: List readings, or their hourly or daily means
+      operationId: list_readings
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: pollutant
+        in: query
+        description: Any variable. The default is all of them.
+        required: false
+        schema:
+          type: string
+      - name: station
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: from
+        in: query
+        description: The first date or time.
+        required: false
+        schema:
+          type: string
+      - name: to
+        in: query
+        description: The last date or time, inclusive.
+        required: false
+        schema:
+          type: string
+      - name: step
+        in: query
+        description: Gives the means of complete hours or days. The default is the readings as stored.
+        required: false
+        schema:
+          type: string
+          description: The length of one time step.
+          enum:
+          - hour
+          - day
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      - name: limit
+        in: query
+        description: Rows per page of JSON.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: after
+        in: query
+        description: Set by the `next` link.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: By station, variable and time
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_ReadingRow'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - data
+      summary: Upload readings
+      description: |-
+        Rows have `station`, `time` and a column per variable, or `variable`, `value` and `unit`.
+        The body is CSV or JSON, and may be gzipped. It is stored whole or not at all.
+      operationId: upload_readings
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: dry_run
+        in: query
+        description: Report what would happen, and store nothing.
+        required: false
+        schema:
+          type: boolean
+      - name: unit
+        in: query
+        description: The unit of the pollutants, where the file states none.
+        required: false
+        schema:
+          type: string
+      - name: reference_temperature
+        in: query
+        description: The temperature in °C at which gases convert between ppb and µg/m³. The default is 20.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: station
+        in: query
+        description: The station of every row, for a file without that column.
+        required: false
+        schema:
+          type: string
+      - name: stamps
+        in: query
+        description: The default is `start`, or `end` for a file that has 24:00.
+        required: false
+        schema:
+          type: string
+          description: Which end of its interval a time marks.
+          enum:
+          - start
+          - end
+      - name: duration
+        in: query
+        description: How long each reading lasts, such as `15m`, `1h` or `1d`. The default follows the stamps.
+        required: false
+        schema:
+          type: string
+      - name: date_order
+        in: query
+        required: false
+        schema:
+          type: string
+          description: Whether `01/02/2024` has the day or the month first.
+          enum:
+          - dmy
+          - mdy
+      - name: decimal
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+      - name: encoding
+        in: query
+        description: For text that is neither UTF-8 nor marked as UTF-16, such as `windows-1252`.
+        required: false
+        schema:
+          type: string
+      - name: columns
+        in: query
+        description: What headings mean, as in `station:Messort,pm10:Feinstaub,ignore:Notiz`.
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: array
+              items:
+                type: object
+          text/csv:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: What the upload did
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UploadReport'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/stations:
+    get:
+      tags:
+      - data
+      summary: List stations
+      operationId: list_stations
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      - name: limit
+        in: query
+        description: Rows per page of JSON.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: after
+        in: query
+        description: Set by the `next` link.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The stations, by id
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_StationRow'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - data
+      summary: Add or update stations
+      description: Rows have `station`, `lon`, `lat` and any attributes. A blank cell keeps the stored value.
+      operationId: upload_stations
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: dry_run
+        in: query
+        description: Report what would happen, and store nothing.
+        required: false
+        schema:
+          type: boolean
+      - name: decimal
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+      - name: encoding
+        in: query
+        description: For text that is neither UTF-8 nor marked as UTF-16, such as `windows-1252`.
+        required: false
+        schema:
+          type: string
+      - name: columns
+        in: query
+        description: What headings mean, as in `station:Code,lon:X,lat:Y`.
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: array
+              items:
+                $ref: '#/components/schemas/StationRow'
+          text/csv:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: What the upload did
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StationReport'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+components:
+  schemas:
+    Accepted:
+      type: object
+      description: A job that is safely queued. The `Location` header has its URL.
+      required:
+      - id
+      properties:
+        id:
+          type: string
+          format: uuid
+    Counts:
+      type: object
+      description: What an upload did to each of its stations or readings.
+      required:
+      - inserted
+      - updated
+      - unchanged
+      - skipped
+      properties:
+        inserted:
+          type: integer
+          minimum: 0
+        skipped:
+          type: integer
+          minimum: 0
+        unchanged:
+          type: integer
+          minimum: 0
+        updated:
+          type: integer
+          minimum: 0
+    CovarianceKind:
+      type: string
+      description: The family of correlation in space.
+      enum:
+      - exponential
+      - matern
+      - gaussian
+      - spherical
+    DataRequest:
+      type: object
+      description: Which readings to model.
+      required:
+      - network
+      - pollutant
+      properties:
+        covariates:
+          type: array
+          items:
+            type: string
+          description: Numeric station attributes, or other variables of the network.
+        exclude_stations:
+          type: array
+          items:
+            type: string
+        from:
+          type:
+          - string
+          - 'null'
+          description: The first date or time. The default is the first reading.
+        network:
+          type: string
+        pollutant:
+          type: string
+          description: Any variable of the network, such as `pm10`.
+        step:
+          $ref: '#/components/schemas/Step'
+        to:
+          type:
+          - string
+          - 'null'
+          description: The last date or time, inclusive. The default is the last reading.
+    Draw:
+      type: object
+      required:
+      - chain
+      - draw
+      properties:
+        chain:
+          type: integer
+          format: int32
+          description: Counted from 1, as is `draw`.
+          minimum: 0
+        draw:
+          type: integer
+          format: int32
+          minimum: 0
+      additionalProperties:
+        type: number
+        format: double
+    FinishedFit:
+      allOf:
+      - $ref: '#/components/schemas/Job'
+      - $ref: '#/components/schemas/FitResult'
+    Fit:
+      anyOf:
+      - $ref: '#/components/schemas/FinishedFit'
+      - $ref: '#/components/schemas/Job'
+    FitReport:
+      type: object
+      description: What a user is told about a finished fit.
+      required:
+      - converged
+      - parameters
+      - details
+      - notes
+      properties:
+        converged:
+          type: boolean
+          description: Whether every free parameter reached the target ESS with R-hat at most 1.01.
+        details:
+          type: object
+          description: Facts about the run that vary by model, such as the transform used and the chains' length.
+        notes:
+          type: array
+          items:
+            type: string
+          description: Things done to the data, or doubts about the result, in plain words.
+        parameters:
+          type: object
+          description: On the transformed scale, per unit of each covariate as uploaded.
+          additionalProperties:
+            $ref: '#/components/schemas/ParameterSummary'
+          propertyNames:
+            type: string
+    FitRequest:
+      type: object
+      required:
+      - network
+      - pollutant
+      properties:
+        covariance:
+          $ref: '#/components/schemas/CovarianceKind'
+          default: exponential
+        covariates:
+          type: array
+          items:
+            type: string
+          description: Numeric station attributes, or other variables of the network.
+        exclude_stations:
+          type: array
+          items:
+            type: string
+        fixed:
+          type: object
+          description: Parameters pinned at given values, by name.
+          default: {}
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+        from:
+          type:
+          - string
+          - 'null'
+          description: The first date or time. The default is the first reading.
+        knots:
+          oneOf:
+          - $ref: '#/components/schemas/Knots'
+            description: For `gpp`. If not given, their number is chosen by cross-validation.
+          - type: 'null'
+          default: null
+        model:
+          $ref: '#/components/schemas/ModelKind'
+          default: ar1_field
+        network:
+          type: string
+        pollutant:
+          type: string
+          description: Any variable of the network, such as `pm10`.
+        priors:
+          type: object
+          description: Priors in place of the defaults, by parameter name.
+          default: {}
+          additionalProperties:
+            $ref: '#/components/schemas/Prior'
+          propertyNames:
+            type: string
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The same data, request and seed give the same numbers. Without one, a seed is drawn and reported.
+          minimum: 0
+        segments:
+          oneOf:
+          - $ref: '#/components/schemas/Segments'
+            description: Stretches of time that each start afresh.
+          - type: 'null'
+          default: null
+        step:
+          $ref: '#/components/schemas/Step'
+        target_ess:
+          type: integer
+          format: int32
+          description: Chains run until every parameter's bulk effective sample size reaches this.
+          default: 400
+          minimum: 0
+        to:
+          type:
+          - string
+          - 'null'
+          description: The last date or time, inclusive. The default is the last reading.
+        transform:
+          $ref: '#/components/schemas/TransformKind'
+          default: sqrt
+      additionalProperties: false
+    FitResult:
+      allOf:
+      - $ref: '#/components/schemas/FitReport'
+      - type: object
+        required:
+        - seed
+        - unit
+        - from
+        - to
+        - stations
+        - readings
+        properties:
+          from:
+            type: string
+            description: The first step of the data.
+          readings:
+            type: integer
+            description: How many values the data have, at the fit's step.
+            minimum: 0
+          seed:
+            type: integer
+            format: int64
+            description: Sending this with the same request, on the same data, gives the same numbers.
+            minimum: 0
+          stations:
+            type: integer
+            description: How many stations the data have.
+            minimum: 0
+          to:
+            type: string
+            description: The last step of the data.
+          unit:
+            type: string
+      description: What a fit that succeeded adds to its job.
+    FitTable_Draw:
+      allOf:
+      - $ref: '#/components/schemas/Table_Draw'
+      - $ref: '#/components/schemas/Origin'
+      - type: object
+        required:
+        - notes
+        properties:
+          notes:
+            type: array
+            items:
+              type: string
+            description: Guesses that the numbers rest on, such as an interpolated covariate.
+      description: A table computed from a fit. It is never paged.
+    FitTable_Prediction:
+      allOf:
+      - $ref: '#/components/schemas/Table_Prediction'
+      - $ref: '#/components/schemas/Origin'
+      - type: object
+        required:
+        - notes
+        properties:
+          notes:
+            type: array
+            items:
+              type: string
+            description: Guesses that the numbers rest on, such as an interpolated covariate.
+      description: A table computed from a fit. It is never paged.
+    Format:
+      type: string
+      enum:
+      - json
+      - csv
+    Health:
+      type: object
+      required:
+      - status
+      - version
+      properties:
+        status:
+          type: string
+        version:
+          type: string
+    Job:
+      type: object
+      description: What every job reports, whatever it computes.
+      required:
+      - id
+      - network
+      - status
+      - progress
+      - request
+      - created_at
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why the job failed.
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        id:
+          type: string
+          format: uuid
+        network:
+          type: string
+        progress:
+          type: number
+          format: double
+          description: From 0 to 1.
+        request:
+          type: object
+          description: The request, with its defaults and seed filled in.
+        started_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        status:
+          $ref: '#/components/schemas/JobStatus'
+    JobStatus:
+      type: string
+      enum:
+      - queued
+      - running
+      - succeeded
+      - failed
+      - cancelled
+    Knots:
+      oneOf:
+      - type: integer
+        minimum: 0
+      - type: array
+        items:
+          type: array
+          items:
+            type: number
+            format: double
+      description: How many knots to place, or their positions as `[lon, lat]`.
+    Layers:
+      type: object
+      required:
+      - mean
+      - sd
+      - median
+      - lower
+      - upper
+      properties:
+        lower:
+          type: array
+          items:
+            type: array
+            items:
+              type: number
+              format: float
+        mean:
+          type: array
+          items:
+            type: array
+            items:
+              type: number
+              format: float
+        median:
+          type: array
+          items:
+            type: array
+            items:
+              type: number
+              format: float
+        p_exceed:
+          type:
+          - array
+          - 'null'
+          items:
+            type: array
+            items:
+              type: number
+              format: float
+          description: Present when a threshold is given.
+        sd:
+          type: array
+          items:
+            type: array
+            items:
+              type: number
+              format: float
+        upper:
+          type: array
+          items:
+            type: array
+            items:
+              type: number
+              format: float
+    Map:
+      allOf:
+      - $ref: '#/components/schemas/Origin'
+      - $ref: '#/components/schemas/Layers'
+      - type: object
+        required:
+        - time
+        - unit
+        - notes
+        - lon
+        - lat
+        properties:
+          lat:
+            type: array
+            items:
+              type: number
+              format: double
+            description: The cells' centres, from south to north.
+          lon:
+            type: array
+            items:
+              type: number
+              format: double
+            description: The cells' centres, from west to east.
+          notes:
+            type: array
+            items:
+              type: string
+            description: Guesses that the numbers rest on, such as an interpolated covariate.
+          time:
+            type: string
+          unit:
+            type: string
+      description: Each statistic is `ny` rows, from south to north, of `nx` values.
+    ModelKind:
+      type: string
+      enum:
+      - multiscale
+      - regression
+      - gp
+      - ar
+      - gpp
+      - ar1_field
+      - rw_field
+    ModelSpec:
+      type: object
+      description: |-
+        The options of a fit that concern the model, not the choice of data.
+
+        Requests flatten this into their own fields.
+      properties:
+        covariance:
+          $ref: '#/components/schemas/CovarianceKind'
+          default: exponential
+        fixed:
+          type: object
+          description: Parameters pinned at given values, by name.
+          default: {}
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+        knots:
+          oneOf:
+          - $ref: '#/components/schemas/Knots'
+            description: For `gpp`. If not given, their number is chosen by cross-validation.
+          - type: 'null'
+          default: null
+        model:
+          $ref: '#/components/schemas/ModelKind'
+          default: ar1_field
+        priors:
+          type: object
+          description: Priors in place of the defaults, by parameter name.
+          default: {}
+          additionalProperties:
+            $ref: '#/components/schemas/Prior'
+          propertyNames:
+            type: string
+        segments:
+          oneOf:
+          - $ref: '#/components/schemas/Segments'
+            description: Stretches of time that each start afresh.
+          - type: 'null'
+          default: null
+        target_ess:
+          type: integer
+          format: int32
+          description: Chains run until every parameter's bulk effective sample size reaches this.
+          default: 400
+          minimum: 0
+        transform:
+          $ref: '#/components/schemas/TransformKind'
+          default: sqrt
+      additionalProperties: false
+    Network:
+      type: object
+      required:
+      - name
+      - time_zone
+      - public
+      properties:
+        name:
+          type: string
+        public:
+          type: boolean
+          description: Whether its data and results can be read without a key.
+        time_zone:
+          type: string
+          description: Fixes where days begin, and how stamps without an offset are read.
+    NetworkDetails:
+      allOf:
+      - $ref: '#/components/schemas/Network'
+      - type: object
+        required:
+        - variables
+        properties:
+          variables:
+            type: array
+            items:
+              $ref: '#/components/schemas/Variable'
+    NetworkRequest:
+      type: object
+      required:
+      - time_zone
+      properties:
+        public:
+          type: boolean
+          description: Whether its data and results can be read without a key.
+        time_zone:
+          type: string
+          description: An offset or an IANA name. It cannot change once there are readings.
+          example: Europe/Madrid
+      additionalProperties: false
+    Origin:
+      type: object
+      required:
+      - fit
+      - converged
+      properties:
+        converged:
+          type: boolean
+          description: If false, the chains did not settle and these numbers may be off.
+        fit:
+          type: string
+          format: uuid
+    ParameterSummary:
+      type: object
+      description: One parameter's posterior. `ess` and `rhat` are null where nothing was sampled.
+      required:
+      - mean
+      - sd
+      - lower
+      - median
+      - upper
+      properties:
+        ess:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Rank-normalised bulk effective sample size.
+        lower:
+          type: number
+          format: double
+          description: The 2.5% quantile.
+        mean:
+          type: number
+          format: double
+        median:
+          type: number
+          format: double
+        rhat:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Rank-normalised split R-hat.
+        sd:
+          type: number
+          format: double
+        upper:
+          type: number
+          format: double
+          description: The 97.5% quantile.
+    Prediction:
+      type: object
+      required:
+      - lon
+      - lat
+      - time
+      - mean
+      - sd
+      - median
+      - lower
+      - upper
+      properties:
+        lat:
+          type: number
+          format: double
+        lon:
+          type: number
+          format: double
+        lower:
+          type: number
+          format: float
+        mean:
+          type: number
+          format: float
+        median:
+          type: number
+          format: float
+        p_exceed:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: Present when a threshold is given.
+        sd:
+          type: number
+          format: float
+        station:
+          type:
+          - string
+          - 'null'
+          description: Present when any row of the request names one.
+        time:
+          type: string
+        upper:
+          type: number
+          format: float
+    PredictionTarget:
+      type: object
+      description: A station or a position, and a time. The fit's covariates are further fields.
+      required:
+      - time
+      properties:
+        lat:
+          type:
+          - number
+          - 'null'
+          format: double
+        lon:
+          type:
+          - number
+          - 'null'
+          format: double
+        station:
+          type:
+          - string
+          - 'null'
+        time:
+          type: string
+    Prior:
+      oneOf:
+      - type: object
+        required:
+        - mean
+        - sd
+        - distribution
+        properties:
+          distribution:
+            type: string
+            enum:
+            - normal
+          mean:
+            type: number
+            format: double
+          sd:
+            type: number
+            format: double
+      - type: object
+        required:
+        - meanlog
+        - sdlog
+        - distribution
+        properties:
+          distribution:
+            type: string
+            enum:
+            - lognormal
+          meanlog:
+            type: number
+            format: double
+          sdlog:
+            type: number
+            format: double
+      - type: object
+        required:
+        - shape
+        - rate
+        - distribution
+        properties:
+          distribution:
+            type: string
+            enum:
+            - gamma
+          rate:
+            type: number
+            format: double
+          shape:
+            type: number
+            format: double
+      - type: object
+        required:
+        - shape
+        - scale
+        - distribution
+        properties:
+          distribution:
+            type: string
+            enum:
+            - inverse_gamma
+          scale:
+            type: number
+            format: double
+          shape:
+            type: number
+            format: double
+      - type: object
+        required:
+        - lower
+        - upper
+        - distribution
+        properties:
+          distribution:
+            type: string
+            enum:
+            - uniform
+          lower:
+            type: number
+            format: double
+          upper:
+            type: number
+            format: double
+      - type: object
+        required:
+        - alpha
+        - beta
+        - distribution
+        properties:
+          alpha:
+            type: number
+            format: double
+          beta:
+            type: number
+            format: double
+          distribution:
+            type: string
+            enum:
+            - beta
+      description: A proper prior, cut off where the parameter is not valid. Coefficients take only `normal`.
+    Problem:
+      type: object
+      description: Why a request was not carried out.
+      required:
+      - title
+      - status
+      - detail
+      properties:
+        detail:
+          type: string
+          description: 'The cause: the field or row, the value and the bound.'
+        status:
+          type: integer
+          format: int32
+          minimum: 0
+        title:
+          type: string
+          description: The name of the HTTP status.
+    ReadingRow:
+      type: object
+      required:
+      - station
+      - time
+      - variable
+      - value
+      properties:
+        duration:
+          type:
+          - string
+          - 'null'
+          description: ISO 8601.
+        instrument:
+          type:
+          - string
+          - 'null'
+          description: Only without `step`, as are the next two.
+        station:
+          type: string
+        status:
+          type:
+          - string
+          - 'null'
+          description: '`provisional`, `verified` or `invalid`.'
+        time:
+          type: string
+          description: The start of the interval.
+        unit:
+          type:
+          - string
+          - 'null'
+        value:
+          type: number
+          format: double
+        variable:
+          type: string
+    SegmentPeriod:
+      type: string
+      enum:
+      - year
+    Segments:
+      oneOf:
+      - $ref: '#/components/schemas/SegmentPeriod'
+      - type: array
+        items:
+          type: string
+      description: '`"year"`, or the date on which each segment begins.'
+    Stamps:
+      type: string
+      description: Which end of its interval a time marks.
+      enum:
+      - start
+      - end
+    StationReport:
+      allOf:
+      - $ref: '#/components/schemas/Counts'
+      - type: object
+        required:
+        - dry_run
+        properties:
+          dry_run:
+            type: boolean
+    StationRow:
+      type: object
+      description: A station. Its attributes stand beside these fields.
+      required:
+      - station
+      properties:
+        lat:
+          type:
+          - number
+          - 'null'
+          format: double
+        lon:
+          type:
+          - number
+          - 'null'
+          format: double
+        station:
+          type: string
+    Step:
+      type: string
+      description: The length of one time step.
+      enum:
+      - hour
+      - day
+    Table_Draw:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - chain
+            - draw
+            properties:
+              chain:
+                type: integer
+                format: int32
+                description: Counted from 1, as is `draw`.
+                minimum: 0
+              draw:
+                type: integer
+                format: int32
+                minimum: 0
+            additionalProperties:
+              type: number
+              format: double
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_Job:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            description: What every job reports, whatever it computes.
+            required:
+            - id
+            - network
+            - status
+            - progress
+            - request
+            - created_at
+            properties:
+              created_at:
+                type: string
+                format: date-time
+              error:
+                type:
+                - string
+                - 'null'
+                description: Why the job failed.
+              finished_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              id:
+                type: string
+                format: uuid
+              network:
+                type: string
+              progress:
+                type: number
+                format: double
+                description: From 0 to 1.
+              request:
+                type: object
+                description: The request, with its defaults and seed filled in.
+              started_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              status:
+                $ref: '#/components/schemas/JobStatus'
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_Network:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            - time_zone
+            - public
+            properties:
+              name:
+                type: string
+              public:
+                type: boolean
+                description: Whether its data and results can be read without a key.
+              time_zone:
+                type: string
+                description: Fixes where days begin, and how stamps without an offset are read.
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_Prediction:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - lon
+            - lat
+            - time
+            - mean
+            - sd
+            - median
+            - lower
+            - upper
+            properties:
+              lat:
+                type: number
+                format: double
+              lon:
+                type: number
+                format: double
+              lower:
+                type: number
+                format: float
+              mean:
+                type: number
+                format: float
+              median:
+                type: number
+                format: float
+              p_exceed:
+                type:
+                - number
+                - 'null'
+                format: float
+                description: Present when a threshold is given.
+              sd:
+                type: number
+                format: float
+              station:
+                type:
+                - string
+                - 'null'
+                description: Present when any row of the request names one.
+              time:
+                type: string
+              upper:
+                type: number
+                format: float
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_ReadingRow:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - station
+            - time
+            - variable
+            - value
+            properties:
+              duration:
+                type:
+                - string
+                - 'null'
+                description: ISO 8601.
+              instrument:
+                type:
+                - string
+                - 'null'
+                description: Only without `step`, as are the next two.
+              station:
+                type: string
+              status:
+                type:
+                - string
+                - 'null'
+                description: '`provisional`, `verified` or `invalid`.'
+              time:
+                type: string
+                description: The start of the interval.
+              unit:
+                type:
+                - string
+                - 'null'
+              value:
+                type: number
+                format: double
+              variable:
+                type: string
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_StationRow:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            description: A station. Its attributes stand beside these fields.
+            required:
+            - station
+            properties:
+              lat:
+                type:
+                - number
+                - 'null'
+                format: double
+              lon:
+                type:
+                - number
+                - 'null'
+                format: double
+              station:
+                type: string
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    TransformKind:
+      type: string
+      description: The scale on which readings are modelled.
+      enum:
+      - auto
+      - none
+      - sqrt
+      - log
+    Understood:
+      type: object
+      required:
+      - skipped_because
+      - columns
+      - units
+      - stamps
+      - durations
+      - notes
+      properties:
+        columns:
+          type: object
+          description: What each heading was taken to mean. Null for a column that was passed over.
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+          propertyNames:
+            type: string
+        durations:
+          type: array
+          items:
+            type: string
+          description: How long the readings last, in ISO 8601.
+          uniqueItems: true
+        from:
+          type:
+          - string
+          - 'null'
+          description: The start of the first reading.
+        notes:
+          type: array
+          items:
+            type: string
+          description: Assumptions made and conversions applied.
+          uniqueItems: true
+        skipped_because:
+          type: object
+          description: How many values were not stored, by reason.
+          additionalProperties:
+            type: integer
+            minimum: 0
+          propertyNames:
+            type: string
+        stamps:
+          $ref: '#/components/schemas/Stamps'
+        to:
+          type:
+          - string
+          - 'null'
+          description: The start of the last reading.
+        units:
+          type: object
+          description: Each variable's stored unit.
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+          propertyNames:
+            type: string
+    UploadReport:
+      allOf:
+      - $ref: '#/components/schemas/Counts'
+      - $ref: '#/components/schemas/Understood'
+      - type: object
+        required:
+        - dry_run
+        properties:
+          dry_run:
+            type: boolean
+          upload:
+            type:
+            - integer
+            - 'null'
+            format: int32
+            description: The upload's number. Null if nothing was stored.
+      description: What an upload of readings did.
+    Variable:
+      type: object
+      required:
+      - name
+      properties:
+        name:
+          type: string
+        unit:
+          type:
+          - string
+          - 'null'
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+security:
+- key: []
