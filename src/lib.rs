@@ -5,6 +5,7 @@ pub mod analysis;
 pub mod api;
 pub mod cli;
 pub mod formats;
+pub mod jobs;
 pub mod models;
 pub mod settings;
 pub mod stats;

@@ -3,8 +3,15 @@
 pub mod auth;
 mod docs;
 pub mod extract;
+mod fields;
+mod fits;
 mod health;
+mod jobs;
+mod map;
 pub mod networks;
+mod open_fits;
+mod origin;
+mod predict;
 pub mod problem;
 mod readings;
 mod state;
@@ -28,6 +35,9 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(networks::routes())
         .merge(stations::routes())
         .merge(readings::routes())
+        .merge(fits::routes())
+        .merge(map::routes())
+        .merge(predict::routes())
 }
 
 /// The description of every route.

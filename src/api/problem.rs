@@ -8,6 +8,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::formats::error::FormatError;
+use crate::jobs::JobError;
 use crate::models::ModelError;
 use crate::store::StoreError;
 
@@ -130,6 +131,16 @@ impl From<FormatError> for Problem {
             FormatError::Invalid(_) => Self::invalid(error),
             FormatError::TooLarge(_) => Self::new(StatusCode::PAYLOAD_TOO_LARGE, error),
             FormatError::Io(_) => Self::internal(error),
+        }
+    }
+}
+
+impl From<JobError> for Problem {
+    fn from(error: JobError) -> Self {
+        match error {
+            JobError::Store(error) => error.into(),
+            JobError::Model(error) => error.into(),
+            JobError::Panic(_) => Self::internal(error),
         }
     }
 }

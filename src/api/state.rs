@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::auth::KeyDigest;
+use super::open_fits::OpenFits;
 use crate::settings::{Secret, Settings};
 use crate::store::Store;
 
@@ -11,6 +12,7 @@ pub struct AppState {
     pub store: Store,
     pub settings: Arc<Settings>,
     pub(super) admin_key: KeyDigest,
+    pub(super) open_fits: OpenFits,
 }
 
 impl AppState {
@@ -18,6 +20,7 @@ impl AppState {
         Self {
             store,
             admin_key: KeyDigest::of(&admin_key.0),
+            open_fits: OpenFits::new(&settings.cache),
             settings: Arc::new(settings),
         }
     }

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod admin_key;
+mod demo;
 mod process;
 mod serve;
 
@@ -28,8 +29,16 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run the API
-    Serve,
+    /// Run the API and a worker
+    Serve {
+        /// Leave jobs to separate workers
+        #[arg(long)]
+        no_worker: bool,
+    },
+    /// Run background jobs only. Any number of workers can share one database
+    Worker,
+    /// Serve, with Germany's rural PM10 network of 2005 loaded and fitted
+    Demo,
     /// Print the API's description as YAML
     Openapi,
 }
@@ -43,9 +52,14 @@ pub fn run() -> anyhow::Result<()> {
         .init();
     let settings = || Settings::load(config.as_deref());
     match command {
-        Command::Serve => Process::run(settings()?, async |process| {
-            Server::bind(process).await?.run().await
+        Command::Serve { no_worker } => Process::run(settings()?, async |process| {
+            Server::bind(process).await?.run(!no_worker).await
         }),
+        Command::Worker => Process::run(settings()?, async |process| {
+            process.work().await;
+            Ok(())
+        }),
+        Command::Demo => Process::run(settings()?, demo::run),
         Command::Openapi => {
             Ok(std::io::stdout().write_all(crate::api::openapi().to_yaml()?.as_bytes())?)
         }

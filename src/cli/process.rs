@@ -7,6 +7,7 @@ use sqlx::postgres::PgConnectOptions;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
+use crate::jobs::worker;
 use crate::settings::Settings;
 use crate::store::Store;
 use crate::store::private::PrivatePostgres;
@@ -82,6 +83,16 @@ impl Process {
             stop,
             _postgres: postgres,
         })
+    }
+
+    pub async fn work(&self) {
+        tracing::info!(threads = rayon::current_num_threads(), "worker started");
+        worker::run(
+            self.store.clone(),
+            self.settings.worker.clone(),
+            self.stop.clone(),
+        )
+        .await;
     }
 }
 

@@ -1,4 +1,4 @@
-//! Serves the API.
+//! Serves the API, usually with a worker beside it.
 
 use std::net::SocketAddr;
 
@@ -33,7 +33,7 @@ impl<'a> Server<'a> {
         })
     }
 
-    pub async fn run(self) -> anyhow::Result<()> {
+    pub async fn run(self, with_worker: bool) -> anyhow::Result<()> {
         let Process {
             settings,
             store,
@@ -55,6 +55,11 @@ impl<'a> Server<'a> {
             .tap_io(|connection| drop(connection.set_nodelay(true)));
         let requests =
             axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
-        Ok(requests.await?)
+        let jobs = async {
+            if with_worker {
+                self.process.work().await;
+            }
+        };
+        Ok(tokio::join!(requests.into_future(), jobs).0?)
     }
 }

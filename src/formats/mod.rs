@@ -11,3 +11,4 @@ pub mod spreadsheet;
 pub mod stamps;
 pub mod stations;
 pub mod table;
+pub mod targets;

@@ -1,6 +1,8 @@
 //! All SQL, and the private Postgres that runs it when no other is given.
 
 mod error;
+pub mod fits;
+pub mod jobs;
 mod merge;
 pub mod networks;
 pub mod private;
@@ -18,7 +20,7 @@ pub use error::StoreError;
 
 use crate::settings::DatabaseSettings;
 
-const QUEUE_SCHEMA: &str = "graphile_worker";
+pub const QUEUE_SCHEMA: &str = "graphile_worker";
 
 /// A pool of connections to the database. Clones share it.
 #[derive(Clone, Debug)]

@@ -3,8 +3,10 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use hazefield::api::{self, AppState};
+use hazefield::jobs::worker;
 use hazefield::settings::{Secret, Settings};
 use hazefield::store::Store;
 use hazefield::store::private::PrivatePostgres;
@@ -14,6 +16,7 @@ use serde_json::Value;
 use sqlx::{AssertSqlSafe, ConnectOptions};
 use tokio::net::TcpListener;
 use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
 
 pub const KEY: &str = "a-key-for-the-tests";
 
@@ -67,11 +70,18 @@ impl Server {
 #[derive(Default)]
 pub struct TestAppBuilder {
     settings: Settings,
+    without_worker: bool,
 }
 
 impl TestAppBuilder {
     pub fn settings(mut self, change: impl FnOnce(&mut Settings)) -> Self {
         change(&mut self.settings);
+        self
+    }
+
+    /// Jobs stay queued until [`TestApp::start_worker`].
+    pub fn without_worker(mut self) -> Self {
+        self.without_worker = true;
         self
     }
 
@@ -87,12 +97,16 @@ impl TestAppBuilder {
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, api::router(state.clone())).into_future());
         let http = reqwest::Client::builder().no_proxy().build().unwrap();
-        TestApp {
+        let app = TestApp {
             state,
             url,
             http,
             key: Some(KEY),
+        };
+        if !self.without_worker {
+            app.start_worker();
         }
+        app
     }
 }
 
@@ -112,6 +126,39 @@ impl TestApp {
 
     pub async fn start() -> Self {
         Self::builder().start().await
+    }
+
+    /// Cancelling the token stops the worker as SIGTERM would.
+    pub fn start_worker(&self) -> CancellationToken {
+        let (state, stop) = (&self.state, CancellationToken::new());
+        tokio::spawn(worker::run(
+            state.store.clone(),
+            state.settings.worker.clone(),
+            stop.clone(),
+        ));
+        stop
+    }
+
+    /// Submits a job and returns its path.
+    pub async fn submit(&self, collection: &str, request: Value) -> String {
+        let id = self.post(collection, request).await.ok()["id"].take();
+        format!("{collection}/{}", id.as_str().unwrap())
+    }
+
+    /// Polls a job until it has this status. Ending with another fails the test.
+    pub async fn wait_for(&self, job: &str, status: &str) -> Value {
+        let deadline = Instant::now() + Duration::from_secs(120);
+        loop {
+            let state = self.get(job).await.ok();
+            if state["status"] == status {
+                return state;
+            }
+            assert!(
+                state["finished_at"].is_null() && Instant::now() < deadline,
+                "not {status}: {state}"
+            );
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
     }
 
     pub fn with_key(&self, key: &'static str) -> Self {

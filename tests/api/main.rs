@@ -1,7 +1,12 @@
 //! Tests of the service over HTTP, against a real Postgres. The modules mirror the URLs.
 
 mod app;
+#[cfg(target_os = "linux")]
+mod commands;
+mod fits;
+mod jobs;
 mod networks;
+mod predictions;
 mod readings;
 mod service;
 mod snapshot;

@@ -17,3 +17,25 @@ async fn unknown_routes_and_methods_are_problems() {
     app.get("/v1/fitz").await.refused(404, "/v1/fitz");
     app.delete("/healthz").await.refused(405, "DELETE");
 }
+
+#[test]
+fn the_committed_description_matches_the_code() {
+    assert!(
+        include_str!("../../openapi.yaml") == hazefield::api::openapi().to_yaml().unwrap(),
+        "openapi.yaml is out of date: run `cargo run --release -- openapi > openapi.yaml`"
+    );
+}
+
+#[tokio::test]
+async fn without_a_database_the_service_is_alive_but_not_ready() {
+    let app = TestApp::builder().without_worker().start().await;
+    app.state.store.pool().close().await;
+    app.get("/healthz").await.ok();
+    app.get("/readyz").await.refused(503, "database");
+    assert!(
+        app.get("/v1/fits")
+            .await
+            .headers
+            .contains_key("retry-after")
+    );
+}

@@ -1,0 +1,207 @@
+//! A fit's posterior map for one date or hour.
+
+use axum::extract::State;
+use axum::response::Response;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+use uuid::Uuid;
+
+use super::auth::Caller;
+use super::extract::{Json, Path, Query};
+use super::origin::Origin;
+use super::table::{Cell, Format, TableWriter};
+use super::{AppState, Problem, compute, open_fits};
+use crate::air::calendar::Calendar;
+use crate::analysis::grid::GridRequest;
+use crate::analysis::map::{Map, MapRequest, map};
+use crate::analysis::{CovariatePolicy, Options};
+use crate::models::predictor::Target;
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new().routes(routes!(get_map))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct MapQuery {
+    /// The day, for a daily fit. One after the data gives a forecast.
+    date: Option<String>,
+    /// The hour, for an hourly fit. Without an offset it is on the network's clock.
+    time: Option<String>,
+    /// `west,south,east,north` in degrees. The default covers the stations.
+    bbox: Option<String>,
+    /// Cells from west to east.
+    nx: Option<usize>,
+    /// Cells from south to north.
+    ny: Option<usize>,
+    /// The side of a cell, instead of `nx` and `ny`.
+    resolution_km: Option<f64>,
+    /// Adds `p_exceed`, the probability of a value above this.
+    threshold: Option<f64>,
+    /// The probability between `lower` and `upper`. The default is 0.95.
+    level: Option<f64>,
+    #[param(inline)]
+    target: Option<Target>,
+    #[param(inline)]
+    covariates: Option<CovariatePolicy>,
+    format: Option<Format>,
+}
+
+impl MapQuery {
+    fn request(&self, calendar: &Calendar) -> Result<MapRequest, Problem> {
+        Ok(MapRequest {
+            step: self.step(calendar)?,
+            grid: GridRequest {
+                bbox: self.bbox.as_deref().map(parse_bbox).transpose()?,
+                nx: self.nx,
+                ny: self.ny,
+                resolution_km: self.resolution_km,
+            },
+            options: Options {
+                level: self.level.unwrap_or(Options::default().level),
+                threshold: self.threshold,
+                target: self.target.unwrap_or_default(),
+                covariates: self.covariates.unwrap_or_default(),
+            },
+        })
+    }
+
+    fn step(&self, calendar: &Calendar) -> Result<i64, Problem> {
+        let (name, text) = match (&self.date, &self.time) {
+            (Some(date), None) => ("date", date),
+            (None, Some(time)) => ("time", time),
+            _ => return Err(Problem::invalid("give either date or time")),
+        };
+        // The plus sign of an offset arrives as a space unless the client escaped it.
+        let text = if text.contains('T') {
+            &text.replace(' ', "+")
+        } else {
+            text
+        };
+        let span = calendar
+            .parse_span(text)
+            .map_err(|error| Problem::invalid(format!("{name}: {error}")))?;
+        if span.start() != span.end() {
+            return Err(Problem::invalid(format!(
+                "{text} is not one step of this fit: for an hourly fit, give time={text}T12:00"
+            )));
+        }
+        Ok(*span.start())
+    }
+}
+
+fn parse_bbox(text: &str) -> Result<[f64; 4], Problem> {
+    let numbers: Option<Vec<f64>> = text
+        .split(',')
+        .map(|number| number.trim().parse().ok())
+        .collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or_else(|| {
+            Problem::invalid(format!(
+                "bbox is {text:?}, but must be four numbers: west,south,east,north"
+            ))
+        })
+}
+
+/// Each statistic is `ny` rows, from south to north, of `nx` values.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Map)]
+struct MapReply<'a> {
+    #[serde(flatten)]
+    origin: Origin,
+    time: &'a str,
+    unit: &'a str,
+    /// Guesses that the numbers rest on, such as an interpolated covariate.
+    notes: &'a [String],
+    /// The cells' centres, from west to east.
+    lon: Vec<f64>,
+    /// The cells' centres, from south to north.
+    lat: Vec<f64>,
+    #[serde(flatten)]
+    #[schema(value_type = Layers)]
+    layers: indexmap::IndexMap<&'a str, Box<RawValue>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Layers {
+    mean: Vec<Vec<f32>>,
+    sd: Vec<Vec<f32>>,
+    median: Vec<Vec<f32>>,
+    lower: Vec<Vec<f32>>,
+    upper: Vec<Vec<f32>>,
+    /// Present when a threshold is given.
+    p_exceed: Option<Vec<Vec<f32>>>,
+}
+
+/// Get the posterior map of one date or hour
+///
+/// Values are in the pollutant's unit, and include the uncertainty of the model's parameters.
+#[utoipa::path(get, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery), security((), ("key" = [])),
+    responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
+        content((MapReply = "application/json"), (String = "text/csv")))))]
+async fn get_map(
+    State(state): State<AppState>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    Query(query): Query<MapQuery>,
+) -> Result<Response, Problem> {
+    let (fitted, origin) = open_fits::open(&state, caller, id).await?;
+    compute(move || {
+        let data = fitted.data();
+        let request = query.request(&data.calendar)?;
+        let map = map(&fitted, &request)?;
+        let (time, notes) = (&data.calendar.label(request.step), &map.statistics.notes);
+        Ok(match query.format.unwrap_or_default() {
+            Format::Csv => origin.table(as_rows(&map, time), None, notes),
+            Format::Json => {
+                let (lon, lat) = (map.grid.lon(), map.grid.lat());
+                let reply = MapReply {
+                    origin,
+                    time,
+                    unit: &data.unit,
+                    notes,
+                    lon,
+                    lat,
+                    layers: layers(&map),
+                };
+                origin.stamp(Json(reply), notes)
+            }
+        })
+    })
+    .await
+}
+
+/// Printing the numbers is a good part of a map's time, so the layers are printed in parallel.
+fn layers(map: &Map) -> indexmap::IndexMap<&'static str, Box<RawValue>> {
+    let columns: Vec<_> = map.statistics.columns().collect();
+    let print = |(name, values): (&'static str, &[f32])| {
+        let rows: Vec<_> = values.chunks(map.grid.nx).collect();
+        (name, to_raw_value(&rows).expect("numbers always serialise"))
+    };
+    let printed: Vec<_> = columns.into_par_iter().map(print).collect();
+    printed.into_iter().collect()
+}
+
+fn as_rows(map: &Map, time: &str) -> TableWriter {
+    let (names, columns): (Vec<_>, Vec<_>) = map.statistics.columns().unzip();
+    let mut table = TableWriter::new(Format::Csv, ["lon", "lat", "time"].into_iter().chain(names));
+    for cell in 0..map.grid.cells() {
+        let centre = map.grid.centre(cell);
+        let place = [
+            Cell::Number(centre.lon),
+            Cell::Number(centre.lat),
+            Cell::Text(time),
+        ];
+        table.row(
+            place
+                .into_iter()
+                .chain(columns.iter().map(|column| Cell::Single(column[cell]))),
+        );
+    }
+    table
+}

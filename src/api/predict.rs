@@ -1,0 +1,162 @@
+//! A fit's predictions at a user's own places and times.
+
+use std::collections::HashMap;
+
+use axum::extract::{FromRequest, Request, State};
+use axum::response::Response;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+use uuid::Uuid;
+
+use super::auth::Caller;
+use super::extract::{Path, Query, TableBody};
+use super::origin::FitTable;
+use super::table::{Cell, Format, TableWriter};
+use super::{AppState, Problem, compute, open_fits};
+use crate::analysis::predict::{Row, predict};
+use crate::analysis::{CovariatePolicy, Fitted, Options, Statistics};
+use crate::formats::source::Source;
+use crate::formats::stamps::DateOrder;
+use crate::formats::table::{DecimalMark, Dialect, Table};
+use crate::formats::targets;
+use crate::models::predictor::Target;
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new().routes(routes!(predict_rows))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct PredictQuery {
+    /// Adds `p_exceed`, the probability of a value above this.
+    threshold: Option<f64>,
+    /// The probability between `lower` and `upper`. The default is 0.95.
+    level: Option<f64>,
+    #[param(inline)]
+    target: Option<Target>,
+    #[param(inline)]
+    covariates: Option<CovariatePolicy>,
+    format: Option<Format>,
+    /// How to read the body's dates, as for an upload. So too `decimal`, `encoding` and `columns`.
+    #[param(inline)]
+    date_order: Option<DateOrder>,
+    #[param(inline)]
+    decimal: Option<DecimalMark>,
+    encoding: Option<String>,
+    columns: Option<String>,
+}
+
+/// A station or a position, and a time. The fit's covariates are further fields.
+#[derive(Serialize, ToSchema)]
+struct PredictionTarget {
+    station: Option<String>,
+    lon: Option<f64>,
+    lat: Option<f64>,
+    time: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Prediction {
+    /// Present when any row of the request names one.
+    station: Option<String>,
+    lon: f64,
+    lat: f64,
+    time: String,
+    mean: f32,
+    sd: f32,
+    median: f32,
+    lower: f32,
+    upper: f32,
+    /// Present when a threshold is given.
+    p_exceed: Option<f32>,
+}
+
+/// Predict at given places and times
+///
+/// A station's own terms are used only where a row names the station. A bare position is always a new site.
+#[utoipa::path(post, path = "/v1/fits/{id}/predict", tag = "fits", params(("id" = Uuid, Path), PredictQuery), security((), ("key" = [])),
+    request_body(content((Vec<PredictionTarget> = "application/json"), (String = "text/csv"))),
+    responses((status = 200, description = "A row for each row of the request, in the same order",
+        content((FitTable<Prediction> = "application/json"), (String = "text/csv")))))]
+async fn predict_rows(
+    State(state): State<AppState>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    Query(query): Query<PredictQuery>,
+    request: Request,
+) -> Result<Response, Problem> {
+    // Access is checked before a large body is taken in.
+    let (fitted, origin) = open_fits::open(&state, caller, id).await?;
+    let TableBody(body) = TableBody::from_request(request, &state).await?;
+    let PredictQuery {
+        threshold,
+        level,
+        target,
+        covariates,
+        format,
+        date_order,
+        decimal,
+        encoding,
+        columns,
+    } = query;
+    let options = Options {
+        level: level.unwrap_or(Options::default().level),
+        threshold,
+        target: target.unwrap_or_default(),
+        covariates: covariates.unwrap_or_default(),
+    };
+    compute(move || {
+        let dialect = Dialect {
+            date_order,
+            decimal,
+            encoding,
+            columns,
+        };
+        let rows = targets::read(Table::open(Source::Memory(body), dialect)?, fitted.data())?;
+        let statistics = predict(&fitted, &rows, &options)?;
+        let table = as_rows(&fitted, &rows, &statistics, format.unwrap_or_default())?;
+        Ok(origin.table(table, Some(&fitted.data().unit), &statistics.notes))
+    })
+    .await
+}
+
+fn as_rows(
+    fitted: &Fitted,
+    rows: &[Row],
+    statistics: &Statistics,
+    format: Format,
+) -> Result<TableWriter, Problem> {
+    let (names, columns): (Vec<_>, Vec<_>) = statistics.columns().unzip();
+    let skipped = usize::from(rows.iter().all(|row| row.station.is_none()));
+    let mut table = TableWriter::new(
+        format,
+        ["station", "lon", "lat", "time"]
+            .into_iter()
+            .skip(skipped)
+            .chain(names),
+    );
+    let mut labels = HashMap::new();
+    for (index, row) in rows.iter().enumerate() {
+        let station = row.station.as_deref();
+        let position = fitted.place(station, row.position)?.position;
+        let place = [
+            station.map_or(Cell::Missing, Cell::Text),
+            Cell::Number(position.lon),
+            Cell::Number(position.lat),
+            Cell::Text(
+                labels
+                    .entry(row.step)
+                    .or_insert_with(|| fitted.data().calendar.label(row.step)),
+            ),
+        ];
+        table.row(
+            place
+                .into_iter()
+                .skip(skipped)
+                .chain(columns.iter().map(|column| Cell::Single(column[index]))),
+        );
+    }
+    Ok(table)
+}

@@ -1,0 +1,88 @@
+//! The job that fits a model to a frozen copy of a network's readings.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{JobError, compute};
+use crate::models;
+use crate::models::fit::FitReport;
+use crate::models::progress::Progress;
+use crate::models::spec::ModelSpec;
+use crate::store::jobs::attempt::{Attempt, Output};
+use crate::store::jobs::{self, JobKind, NewJob};
+use crate::store::snapshot::{self, DataRequest};
+use crate::store::{Store, StoreError, fits};
+
+/// A fit's request as it is stored, with nothing left to a default.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FitRequest {
+    #[serde(flatten)]
+    pub data: DataRequest,
+    #[serde(flatten)]
+    pub spec: ModelSpec,
+    pub seed: u64,
+}
+
+/// What a fit that succeeded adds to its job.
+#[derive(Serialize, ToSchema)]
+pub struct FitResult {
+    /// Sending this with the same request, on the same data, gives the same numbers.
+    seed: u64,
+    unit: String,
+    /// The first step of the data.
+    from: String,
+    /// The last step of the data.
+    to: String,
+    /// How many stations the data have.
+    stations: usize,
+    /// How many values the data have, at the fit's step.
+    readings: usize,
+    #[serde(flatten)]
+    report: FitReport,
+}
+
+/// Freezes the data and queues the fit, unless the model refuses them.
+pub async fn submit(store: &Store, request: FitRequest) -> Result<Uuid, JobError> {
+    let data = snapshot::load(store, &request.data).await?;
+    let spec = request.spec.clone();
+    let frozen = compute(move || {
+        models::check(&spec, &data)?;
+        Ok(fits::freeze(&data))
+    });
+    let job = NewJob {
+        kind: JobKind::Fit,
+        network: &request.data.network,
+        request: serde_json::json!(request),
+        inputs: vec![frozen.await?],
+    };
+    Ok(jobs::submit(store, job).await?)
+}
+
+pub(super) async fn run(
+    store: &Store,
+    attempt: &Attempt,
+    progress: Progress,
+) -> Result<Output, JobError> {
+    let FitRequest { spec, seed, .. } = FitRequest::deserialize(&attempt.request)
+        .map_err(|error| StoreError::Corrupt(format!("the fit's request: {error}")))?;
+    let data = fits::dataset(store, attempt.job).await?;
+    compute(move || {
+        let fit = models::fit(&spec, &data, seed, &progress)?;
+        let parts = fits::outputs(&fit);
+        let result = FitResult {
+            seed,
+            from: data.calendar.label(data.first),
+            to: data.calendar.label(data.last()),
+            stations: data.stations.len(),
+            readings: data.readings().count(),
+            unit: data.unit,
+            report: fit.report,
+        };
+        Ok(Output {
+            result: serde_json::json!(result),
+            parts,
+        })
+    })
+    .await
+}

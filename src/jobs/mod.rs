@@ -1,0 +1,39 @@
+//! Background work. A kind of job is one file, with a `submit` that freezes its inputs and a `run`.
+
+pub mod fit;
+mod lifecycle;
+pub mod worker;
+
+use crate::models::ModelError;
+use crate::models::progress::Progress;
+use crate::store::jobs::JobKind;
+use crate::store::jobs::attempt::{Attempt, Output};
+use crate::store::{Store, StoreError};
+
+#[derive(Debug, thiserror::Error)]
+pub enum JobError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error("the computation stopped on a fault in hazefield: {0}")]
+    Panic(#[from] tokio::task::JoinError),
+}
+
+async fn run(store: &Store, attempt: &Attempt, progress: Progress) -> Result<Output, JobError> {
+    match attempt.kind {
+        JobKind::Fit => fit::run(store, attempt, progress).await,
+    }
+}
+
+/// Runs a computation away from the async runtime.
+async fn compute<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, JobError> + Send + 'static,
+) -> Result<T, JobError> {
+    tokio::task::spawn_blocking(work).await?
+}
+
+/// Short enough for JavaScript and R, whose numbers are doubles, to send back unchanged.
+pub fn fresh_seed() -> u64 {
+    rand::random::<u32>().into()
+}

@@ -1,0 +1,99 @@
+//! A worker's hold on a job. Its writes do nothing once the job is cancelled or taken over.
+
+use serde_json::Value;
+use sqlx::postgres::PgArguments;
+use sqlx::query::Query;
+use sqlx::{PgConnection, Postgres};
+use uuid::Uuid;
+
+use super::parts::{self, Part};
+use super::{JobKind, queue};
+use crate::store::{Store, StoreError};
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Attempt {
+    pub job: Uuid,
+    pub kind: JobKind,
+    pub request: Value,
+    /// How many earlier attempts lost their worker.
+    pub interruptions: i32,
+    number: i32,
+}
+
+/// What a job that succeeded leaves behind.
+pub struct Output {
+    /// A JSON object, whose fields are shown beside the job's own.
+    pub result: Value,
+    pub parts: Vec<Part>,
+}
+
+macro_rules! update_if_held {
+    ($changes:literal) => {
+        sqlx::query(concat!(
+            "update jobs set ",
+            $changes,
+            " where id = $1 and attempt = $2 and status = 'running'"
+        ))
+    };
+}
+
+impl Attempt {
+    /// Takes the job from whoever held it. Returns nothing if it has ended or is gone.
+    pub async fn begin(store: &Store, job: Uuid) -> Result<Option<Self>, StoreError> {
+        let claim = sqlx::query_as(
+            "update jobs set status = 'running', progress = 0, started_at = now(), attempt = attempt + 1,
+                             interruptions = interruptions + (status = 'running')::integer
+             where id = $1 and status in ('queued', 'running')
+             returning id as job, kind, request, interruptions, attempt as number",
+        );
+        Ok(claim.bind(job).fetch_optional(&store.pool).await?)
+    }
+
+    /// Returns whether the job is still this attempt's to finish.
+    pub async fn report(&self, store: &Store, progress: f64) -> Result<bool, StoreError> {
+        let update = self.held(update_if_held!("progress = $3")).bind(progress);
+        changed(update, &mut *store.pool.acquire().await?).await
+    }
+
+    pub async fn succeed(&self, store: &Store, output: &Output) -> Result<(), StoreError> {
+        let update = update_if_held!(
+            "status = 'succeeded', progress = 1, finished_at = now(), result = $3::text::json"
+        );
+        let mut transaction = store.pool.begin().await?;
+        if changed(
+            self.held(update).bind(output.result.to_string()),
+            &mut transaction,
+        )
+        .await?
+        {
+            parts::insert(&mut transaction, self.job, &output.parts).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn fail(&self, store: &Store, reason: &str) -> Result<(), StoreError> {
+        let update = update_if_held!("status = 'failed', finished_at = now(), error = $3");
+        self.held(update).bind(reason).execute(&store.pool).await?;
+        Ok(())
+    }
+
+    /// Queues the job again, without counting an interruption against it.
+    pub async fn hand_back(&self, store: &Store) -> Result<(), StoreError> {
+        let update = update_if_held!("status = 'queued', progress = 0, started_at = null");
+        let mut transaction = store.pool.begin().await?;
+        if changed(self.held(update), &mut transaction).await? {
+            queue::add(store, &mut transaction, self.job).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    fn held<'q>(&self, update: Update<'q>) -> Update<'q> {
+        update.bind(self.job).bind(self.number)
+    }
+}
+
+type Update<'q> = Query<'q, Postgres, PgArguments>;
+
+async fn changed(update: Update<'_>, connection: &mut PgConnection) -> Result<bool, StoreError> {
+    Ok(update.execute(connection).await?.rows_affected() > 0)
+}

@@ -1,0 +1,166 @@
+//! Jobs of every kind as their submitters see them: queued, read, listed, cancelled and removed.
+
+pub mod attempt;
+pub mod parts;
+mod queue;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+pub use queue::Ticket;
+
+use super::{Store, StoreError, networks};
+use parts::Part;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum JobKind {
+    Fit,
+}
+
+impl JobKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fit => "fit",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum JobStatus {
+    Queued,
+    Running,
+    Succeeded,
+    Failed,
+    Cancelled,
+}
+
+/// What every job reports, whatever it computes.
+#[derive(Clone, Debug, Serialize, ToSchema, sqlx::FromRow)]
+pub struct Job {
+    pub id: Uuid,
+    pub network: String,
+    #[serde(skip)]
+    pub public: bool,
+    pub status: JobStatus,
+    /// From 0 to 1.
+    pub progress: f64,
+    /// Why the job failed.
+    pub error: Option<String>,
+    /// The request, with its defaults and seed filled in.
+    #[schema(value_type = Object)]
+    pub request: Value,
+    pub created_at: DateTime<Utc>,
+    pub started_at: Option<DateTime<Utc>>,
+    pub finished_at: Option<DateTime<Utc>>,
+    /// Stands beside the other fields once the job has succeeded. Listings leave it out.
+    #[serde(flatten)]
+    #[schema(ignore, value_type = Object)]
+    pub result: Option<Value>,
+}
+
+pub struct NewJob<'a> {
+    pub kind: JobKind,
+    pub network: &'a str,
+    pub request: Value,
+    pub inputs: Vec<Part>,
+}
+
+/// Which jobs to list, newest first.
+pub struct Listing<'a> {
+    pub kind: JobKind,
+    pub network: Option<&'a str>,
+    pub status: Option<JobStatus>,
+    pub include_private: bool,
+    /// The `created_at` and id of the previous page's last job.
+    pub after: Option<(DateTime<Utc>, Uuid)>,
+    pub limit: Option<usize>,
+}
+
+macro_rules! select_jobs {
+    ($result:literal, $rest:literal) => {
+        concat!(
+            "select jobs.id, networks.name as network, networks.public, status, progress, error, request,
+                    jobs.created_at, started_at, finished_at, ",
+            $result,
+            " as result from jobs join networks on networks.id = network_id ",
+            $rest
+        )
+    };
+}
+
+/// Stores a job with its inputs and queues it, all or nothing.
+pub async fn submit(store: &Store, job: NewJob<'_>) -> Result<Uuid, StoreError> {
+    let id = Uuid::new_v4();
+    let mut transaction = store.pool.begin().await?;
+    let inserted = sqlx::query(
+        "insert into jobs (id, kind, network_id, request)
+         select $1, $2, id, $4::text::json from networks where name = $3 for key share",
+    )
+    .bind(id)
+    .bind(job.kind)
+    .bind(job.network)
+    .bind(job.request.to_string())
+    .execute(&mut *transaction)
+    .await?;
+    if inserted.rows_affected() == 0 {
+        return Err(networks::unknown(job.network));
+    }
+    parts::insert(&mut transaction, id, &job.inputs).await?;
+    queue::add(store, &mut transaction, id).await?;
+    transaction.commit().await?;
+    Ok(id)
+}
+
+pub async fn count_unfinished(store: &Store) -> Result<i64, StoreError> {
+    let count =
+        sqlx::query_scalar("select count(*) from jobs where status in ('queued', 'running')");
+    Ok(count.fetch_one(&store.pool).await?)
+}
+
+pub async fn find(store: &Store, kind: JobKind, id: Uuid) -> Result<Option<Job>, StoreError> {
+    let job = sqlx::query_as(select_jobs!("result", "where kind = $1 and jobs.id = $2"));
+    Ok(job.bind(kind).bind(id).fetch_optional(&store.pool).await?)
+}
+
+pub async fn list(store: &Store, listing: &Listing<'_>) -> Result<Vec<Job>, StoreError> {
+    let (before, before_id) = listing.after.unzip();
+    let jobs = sqlx::query_as(select_jobs!(
+        "null::json",
+        "where kind = $1 and (networks.public or $2)
+           and ($3::text is null or networks.name = $3)
+           and ($4::text is null or status = $4)
+           and ($5::timestamptz is null or (jobs.created_at, jobs.id) < ($5, $6))
+         order by jobs.created_at desc, jobs.id desc limit $7"
+    ))
+    .bind(listing.kind)
+    .bind(listing.include_private)
+    .bind(listing.network)
+    .bind(listing.status)
+    .bind(before)
+    .bind(before_id)
+    .bind(listing.limit.map(|rows| rows as i64));
+    Ok(jobs.fetch_all(&store.pool).await?)
+}
+
+/// Returns false if the job had already ended. Its worker notices at its next report.
+pub async fn cancel(store: &Store, id: Uuid) -> Result<bool, StoreError> {
+    let update = sqlx::query(
+        "update jobs set status = 'cancelled', finished_at = now()
+         where id = $1 and status in ('queued', 'running')",
+    );
+    Ok(update.bind(id).execute(&store.pool).await?.rows_affected() > 0)
+}
+
+pub async fn remove(store: &Store, id: Uuid) -> Result<(), StoreError> {
+    sqlx::query("delete from jobs where id = $1")
+        .bind(id)
+        .execute(&store.pool)
+        .await?;
+    Ok(())
+}
