@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::lanes::{self, Lanes, groups, groups_mut};
+use super::lanes::{self, Lanes, groups, groups_mut, keep_loop};
 use super::linalg::{self, Matrix, add_scaled, dot};
 use super::precision::Precision;
 use super::random::{Stream, log_uniform};
@@ -160,6 +160,7 @@ impl Gaps {
                             target.iter_mut().zip(groups(forward, self.stations[gap]))
                         {
                             *total = (Lanes(*total) + Lanes(*loading) * values[gap]).0;
+                            keep_loop();
                         }
                     }
                 }

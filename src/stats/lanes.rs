@@ -90,8 +90,17 @@ pub fn dot(left: &[[f64; LANES]], right: &[[f64; LANES]]) -> f64 {
     let mut total = Lanes::ZERO;
     for (left, right) in left.iter().zip(right) {
         total += Lanes(*left) * Lanes(*right);
+        keep_loop();
     }
-    total.sum()
+    // Otherwise the compiler splits the loop's vectors to suit the final sum.
+    std::hint::black_box(total).sum()
+}
+
+/// Ends a loop body that already works on whole vectors. Without it the compiler vectorises the
+/// loop a second time, across iterations, with slow gathers.
+#[inline(always)]
+pub fn keep_loop() {
+    std::hint::black_box(());
 }
 
 /// A copy with zero rows added up to whole groups of lanes.

@@ -96,7 +96,7 @@ pub fn eigen(symmetric: &Matrix) -> Option<(Vec<f64>, Matrix)> {
     let size = symmetric.nrows();
     let mut params = <SelfAdjointEvdParams as Auto<f64>>::auto();
     // Divide and conquer wins far below faer's default threshold.
-    params.recursion_threshold = 16;
+    params.recursion_threshold = 32;
     let scratch = evd::self_adjoint_evd_scratch::<f64>(
         size,
         ComputeEigenvectors::Yes,

@@ -1,5 +1,6 @@
 //! Numerical building blocks: kernels, filters, samplers and diagnostics.
 
+pub mod approximation;
 pub mod ascent;
 pub mod diagnostics;
 pub mod dynamics;

@@ -1,6 +1,6 @@
 //! Products with the precision matrix of a rotated panel, with stations' lasting levels integrated out.
 
-use super::lanes::{Lanes, groups, groups_mut};
+use super::lanes::{Lanes, groups, groups_mut, keep_loop};
 use super::linalg::{self, Matrix, product};
 use super::random::{Stream, normal};
 use super::rotation::Rotation;
@@ -113,6 +113,7 @@ fn row_products(left: &Matrix, right: &Matrix) -> Vec<f64> {
                 let pairs = groups(left, step).iter().zip(groups(right, step));
                 for (total, (left, right)) in totals.as_chunks_mut().0.iter_mut().zip(pairs) {
                     *total = (Lanes(*total) + Lanes(*left) * Lanes(*right)).0;
+                    keep_loop();
                 }
             }
         },
@@ -128,6 +129,7 @@ fn add_scaled_rows(target: &mut Matrix, scales: &[f64], source: &Matrix) {
                 let pairs = scales.as_chunks().0.iter().zip(groups(source, step));
                 for (value, (scale, source)) in groups_mut(target, step).iter_mut().zip(pairs) {
                     *value = (Lanes(*value) + Lanes(*scale) * Lanes(*source)).0;
+                    keep_loop();
                 }
             }
         },

@@ -10,6 +10,7 @@ use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand_distr::ChiSquared;
 
+use super::approximation::{Approximation, Skew};
 use super::random::{Stream, normal};
 
 const STRIDES: [f64; 5] = [1.0, 0.8, 0.55, 0.3, 0.1];
@@ -19,6 +20,7 @@ const LEAST_WEIGHT: f64 = 0.015;
 #[derive(Clone, Debug)]
 pub struct Proposal {
     pub coordinates: Range<usize>,
+    skews: Vec<Skew>,
     centre: DVector<f64>,
     root: DMatrix<f64>,
     weights: [f64; STRIDES.len()],
@@ -47,14 +49,16 @@ impl Mileage {
 }
 
 impl Proposal {
-    /// A proposal for some coordinates, from an approximate mean and covariance of all.
-    pub fn new(
-        coordinates: Range<usize>,
-        mean: &DVector<f64>,
-        covariance: &DMatrix<f64>,
-    ) -> Option<Self> {
+    /// A proposal for some of the coordinates.
+    pub fn new(coordinates: Range<usize>, approximation: &Approximation) -> Option<Self> {
+        let Approximation {
+            skews,
+            mean,
+            covariance,
+        } = approximation;
         let (start, count) = (coordinates.start, coordinates.len());
         Some(Self {
+            skews: skews[coordinates.clone()].to_vec(),
             coordinates,
             centre: mean.rows(start, count).into(),
             root: covariance
@@ -75,14 +79,34 @@ impl Proposal {
         self.place(&self.centre.map(|_| 1.5 * normal(stream)), point);
     }
 
-    fn place(&self, standard: &DVector<f64>, point: &mut [f64]) {
-        point[self.coordinates.clone()]
-            .copy_from_slice((&self.centre + &self.root * standard).as_slice());
+    /// Writes the point that a standardised vector stands for, and returns the log slope there.
+    fn place(&self, standard: &DVector<f64>, point: &mut [f64]) -> f64 {
+        let straight = &self.centre + &self.root * standard;
+        for ((target, skew), &value) in point[self.coordinates.clone()]
+            .iter_mut()
+            .zip(&self.skews)
+            .zip(&straight)
+        {
+            *target = skew.bend(value);
+        }
+        self.log_slope(&straight)
+    }
+
+    fn log_slope(&self, straight: &DVector<f64>) -> f64 {
+        self.skews
+            .iter()
+            .zip(straight)
+            .map(|(skew, &value)| skew.slope(value))
+            .product::<f64>()
+            .ln()
     }
 
     pub fn propose(&self, current: &[f64], stream: &mut Stream) -> Move {
-        let mut from =
-            DVector::from_column_slice(&current[self.coordinates.clone()]) - &self.centre;
+        let bent = &current[self.coordinates.clone()];
+        let straight = DVector::from_fn(bent.len(), |axis, _| {
+            self.skews[axis].straighten(bent[axis])
+        });
+        let mut from = &straight - &self.centre;
         self.root.solve_lower_triangular_unchecked_mut(&mut from);
         let mut ticket = stream.random::<f64>() * self.weights.iter().sum::<f64>();
         let drawn = |weight: &f64| {
@@ -100,11 +124,11 @@ impl Proposal {
         let (keep, spread) = ((1.0 - length * length).sqrt(), length * variance.sqrt());
         let to = from.map(|value| keep * value + spread * normal(stream));
         let mut point = current.to_vec();
-        self.place(&to, &mut point);
+        let log_slopes = self.place(&to, &mut point) - self.log_slope(&straight);
         let tails = (freedom + to.norm_squared()) / (freedom + from.norm_squared());
         Move {
             point,
-            log_correction: 0.5 * (freedom + count) * tails.ln(),
+            log_correction: 0.5 * (freedom + count) * tails.ln() + log_slopes,
             stride,
             squared_jump: (to - from).norm_squared(),
         }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 use rayon::prelude::*;
 
+use super::approximation::Approximation;
 use super::diagnostics::{Diagnosis, diagnose};
 use super::proposal::{Mileage, Proposal};
 use super::random::{Stream, log_uniform, stream};
@@ -38,8 +39,7 @@ pub struct Block {
 
 pub struct Plan {
     pub blocks: Vec<Block>,
-    pub mode: DVector<f64>,
-    pub covariance: DMatrix<f64>,
+    pub start: Approximation,
     pub target_ess: f64,
     pub seed: u64,
 }
@@ -120,7 +120,7 @@ struct Run<'a, W> {
     plan: &'a Plan,
     chains: Vec<Chain<W>>,
     proposals: Vec<Proposal>,
-    covariance: DMatrix<f64>,
+    approximation: Approximation,
     length: usize,
     warm_up: usize,
 }
@@ -131,7 +131,7 @@ pub fn sample<W: Walker, E: Send>(
     plan: &Plan,
     watch: Watcher<E>,
 ) -> Result<Option<Sample>, E> {
-    let Some(proposals) = proposals(plan, &plan.mode, &plan.covariance) else {
+    let Some(proposals) = proposals(plan, &plan.start) else {
         return Ok(None);
     };
     let start = |chain| {
@@ -146,14 +146,14 @@ pub fn sample<W: Walker, E: Send>(
         plan,
         chains,
         proposals,
-        covariance: plan.covariance.clone(),
+        approximation: plan.start.clone(),
         length: 0,
         warm_up: 0,
     };
-    let dimension = plan.mode.len();
+    let dimension = plan.start.mean.len();
     run.extend(20 + dimension, 0.0..0.05, watch)?;
     run.retune(run.length / 2);
-    run.extend(40 + 4 * dimension, 0.05..0.15, watch)?;
+    run.extend(40 + 6 * dimension, 0.05..0.15, watch)?;
     run.retune(run.length / 8);
 
     let first_batch = (plan.target_ess as usize / CHAINS).max(100);
@@ -186,10 +186,10 @@ pub fn sample<W: Walker, E: Send>(
     }
 }
 
-fn proposals(plan: &Plan, mean: &DVector<f64>, covariance: &DMatrix<f64>) -> Option<Vec<Proposal>> {
+fn proposals(plan: &Plan, approximation: &Approximation) -> Option<Vec<Proposal>> {
     plan.blocks
         .iter()
-        .map(|block| Proposal::new(block.coordinates.clone(), mean, covariance))
+        .map(|block| Proposal::new(block.coordinates.clone(), approximation))
         .collect()
 }
 
@@ -215,22 +215,17 @@ impl<W: Walker> Run<'_, W> {
 
     /// Refits the proposals to the draws after the first `skip`, and discards all as warm-up.
     fn retune(&mut self, skip: usize) {
-        let dimension = self.plan.mode.len();
+        let dimension = self.plan.start.mean.len();
         let kept = self
             .chains
             .iter()
             .flat_map(|chain| &chain.points[skip * dimension..]);
         let count = CHAINS * (self.length - skip);
-        let mut points = DMatrix::from_iterator(dimension, count, kept.copied());
-        let mean = points.column_mean();
-        points
-            .column_iter_mut()
-            .for_each(|mut point| point -= &mean);
-        // A short, autocorrelated run estimates a covariance poorly, so the last one keeps a say.
-        let trust = (4 * dimension * dimension + 40) as f64;
-        self.covariance =
-            (&points * points.transpose() + &self.covariance * trust) / (count as f64 + trust);
-        if let Some(fresh) = proposals(self.plan, &mean, &self.covariance) {
+        self.approximation.refit(
+            DMatrix::from_iterator(dimension, count, kept.copied()),
+            self.warm_up > 0,
+        );
+        if let Some(fresh) = proposals(self.plan, &self.approximation) {
             self.proposals = fresh;
         }
         if self.warm_up > 0 {

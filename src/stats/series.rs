@@ -4,7 +4,7 @@
 //! normal innovations; whitening and then its adjoint multiply by the precision matrix.
 
 use super::dynamics::Transition;
-use super::lanes::{LANES, Lanes, groups, groups_mut};
+use super::lanes::{LANES, Lanes, groups, groups_mut, keep_loop};
 use super::linalg::Matrix;
 use super::vector::{dispatch, ln};
 
@@ -129,6 +129,7 @@ impl Filters {
                     let column = groups_mut(panel, step).iter_mut();
                     for ((value, state), gain) in column.zip(&mut states).zip(self.gains(step)) {
                         *value = innovate(map, gain, state, Lanes(*value)).0;
+                        keep_loop();
                     }
                 }
             },
@@ -149,6 +150,7 @@ impl Filters {
                         let now = state[0] - result;
                         *state = [now * a + state[1] * c, now * b + state[1] * d];
                         *value = result.0;
+                        keep_loop();
                     }
                 }
             },
@@ -236,6 +238,7 @@ fn add_cross_products(whitened: &[[Lanes; RUN]], totals: &mut [Lanes]) {
         for (y, total) in whitened[..=high].iter().zip(&mut totals[pair(high, 0)..]) {
             *total += ((x[0] * y[0] + x[1] * y[1]) + (x[2] * y[2] + x[3] * y[3]))
                 + ((x[4] * y[4] + x[5] * y[5]) + (x[6] * y[6] + x[7] * y[7]));
+            keep_loop();
         }
     }
 }

@@ -16,6 +16,7 @@ use crate::models::fit::{Draws, Fit, FitReport, FitState, ParameterSummary};
 use crate::models::progress::Progress;
 use crate::models::spec::{ModelSpec, TransformKind};
 use crate::models::{ModelError, covariates};
+use crate::stats::approximation::Approximation;
 use crate::stats::ascent::Ascent;
 use crate::stats::diagnostics::quantile;
 use crate::stats::moments::mean_and_sd;
@@ -231,8 +232,7 @@ fn sample(
             .into_iter()
             .filter(|block| !block.coordinates.is_empty())
             .collect(),
-        mode: ascent.point,
-        covariance: ascent.covariance,
+        start: Approximation::gaussian(ascent.point, ascent.covariance),
         target_ess: spec.target_ess.into(),
         seed,
     };
@@ -299,6 +299,14 @@ fn describe(setup: &Setup, data: &Dataset, report: &mut FitReport) {
     if setup.transform.shift != 0.0 {
         let (shift, unit) = (setup.transform.shift, &data.unit);
         report.notes.push(format!("Readings were shifted by {shift:.4} {unit} before the transform, because some are zero or negative."));
+    }
+    let floor = setup.transform.floor();
+    let raised = data.readings().filter(|&reading| reading < floor).count();
+    if raised > 0 {
+        report.notes.push(format!(
+            "{raised} readings below {floor:.4} {} were modelled as equal to it.",
+            data.unit
+        ));
     }
     if let Some(knots) = &setup.knots {
         report.detail(

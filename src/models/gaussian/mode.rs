@@ -29,7 +29,9 @@ pub fn find<'a>(
 ) -> Result<(Chain<'a>, Ascent), ModelError> {
     let start = posterior.parameters.start();
     let mut chain = Chain::new(posterior, &start).ok_or_else(stuck)?;
-    let mut ascent = Ascent::new(start, &density(&chain, progress)).ok_or_else(stuck)?;
+    let ascent = Ascent::new(start, &density(&chain, progress));
+    progress.check()?;
+    let mut ascent = ascent.ok_or_else(stuck)?;
     let adaptive = posterior.problem.setup.hierarchy().style == Style::Adaptive;
     // EM slows as the share of gaps grows.
     let observed = posterior.problem.data.readings().count() as f64
