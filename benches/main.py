@@ -7,6 +7,7 @@ import cases
 import ingest
 import panels
 import peers
+import stress
 
 Case = Callable[[panels.Panel], Iterator[str]]
 
@@ -20,10 +21,10 @@ PEERS: dict[str, Case] = {"stan": peers.stan_speed, "gstat": peers.gstat_speed}
 
 
 def main() -> None:
-    known = OURS | PEERS
+    known = OURS | PEERS | {"stress": stress.robustness}
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     parser.add_argument("panels", nargs="*", default=["demo"], help="demo, STATIONSxDAYS to simulate, or a folder")
-    parser.add_argument("--case", action="append", choices=known, help="may be repeated; default: all but the peers")
+    parser.add_argument("--case", action="append", choices=known, help="may be repeated; default: no peers or stress")
     arguments = parser.parse_args()
 
     print("| Panel | Case | Result |\n|---|---|---|")
