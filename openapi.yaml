@@ -328,6 +328,122 @@ paths:
       security:
       - {}
       - key: []
+    post:
+      tags:
+      - fits
+      summary: Get a map clipped to a boundary
+      description: |-
+        The body is GeoJSON with polygons, in WGS84 degrees. Cells whose centres lie outside them are null, and are not computed.
+        The default `bbox` is the boundary's.
+      operationId: clip_map
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: date
+        in: query
+        description: The day, for a daily fit. One after the data gives a forecast.
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: The hour, for an hourly fit. Without an offset it is on the network's clock.
+        required: false
+        schema:
+          type: string
+      - name: bbox
+        in: query
+        description: '`west,south,east,north` in degrees. The default covers the stations.'
+        required: false
+        schema:
+          type: string
+      - name: nx
+        in: query
+        description: Cells from west to east.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: ny
+        in: query
+        description: Cells from south to north.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: resolution_km
+        in: query
+        description: The side of a cell, instead of `nx` and `ny`.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: threshold
+        in: query
+        description: Adds `p_exceed`, the probability of a value above this.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      requestBody:
+        content:
+          application/geo+json:
+            schema:
+              type: object
+        required: true
+      responses:
+        '200':
+          description: Grids in JSON, or a row per cell in CSV
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Map'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
   /v1/fits/{id}/predict:
     post:
       tags:
@@ -532,6 +648,193 @@ paths:
       responses:
         '204':
           description: Deleted
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/covariates:
+    get:
+      tags:
+      - data
+      summary: List surfaces
+      operationId: list_surfaces
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The surfaces, by name
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_Surface'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+    post:
+      tags:
+      - data
+      summary: Add or replace surfaces
+      description: |-
+        Rows have `lon`, `lat`, perhaps `time`, and a column per covariate. A GeoTIFF must be in EPSG:4326.
+        Each surface replaces the whole of an earlier one of its name. Fits already submitted keep theirs.
+      operationId: upload_surfaces
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: dry_run
+        in: query
+        description: Report what would happen, and store nothing.
+        required: false
+        schema:
+          type: boolean
+      - name: name
+        in: query
+        description: A name for each band or value column, separated by commas. The default is the file's own.
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: With `step`, makes a GeoTIFF's bands successive times of one covariate, from this time.
+        required: false
+        schema:
+          type: string
+      - name: step
+        in: query
+        description: The time over which each value is a mean. For a table, the default follows the spacing of its times.
+        required: false
+        schema:
+          type: string
+          description: The time over which each value is a mean.
+          enum:
+          - hour
+          - day
+          - month
+          - year
+      - name: date_order
+        in: query
+        required: false
+        schema:
+          type: string
+          description: Whether `01/02/2024` has the day or the month first.
+          enum:
+          - dmy
+          - mdy
+      - name: decimal
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+      - name: encoding
+        in: query
+        description: For text that is neither UTF-8 nor marked as UTF-16, such as `windows-1252`.
+        required: false
+        schema:
+          type: string
+      - name: columns
+        in: query
+        description: What headings mean, as in `lon:X,lat:Y,ignore:Id`.
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: array
+              items:
+                type: object
+          image/tiff:
+            schema:
+              type: string
+          text/csv:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: What the file was understood to hold
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SurfaceReport'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/covariates/{name}:
+    get:
+      tags:
+      - data
+      summary: Describe a surface
+      operationId: get_surface
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: Its extent, times and range
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Surface'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+    delete:
+      tags:
+      - data
+      summary: Remove a surface
+      description: Fits already submitted keep their copy.
+      operationId: delete_surface
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: It is gone
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -884,7 +1187,7 @@ components:
           type: array
           items:
             type: string
-          description: Numeric station attributes, or other variables of the network.
+          description: Numeric station attributes, other variables of the network, or its surfaces.
         exclude_stations:
           type: array
           items:
@@ -972,7 +1275,7 @@ components:
           type: array
           items:
             type: string
-          description: Numeric station attributes, or other variables of the network.
+          description: Numeric station attributes, other variables of the network, or its surfaces.
         exclude_stations:
           type: array
           items:
@@ -1190,27 +1493,44 @@ components:
       - median
       - lower
       - upper
+      - distance_km
       properties:
+        distance_km:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: float
+          description: From the cell's centre to the nearest station of the fit.
         lower:
           type: array
           items:
             type: array
             items:
-              type: number
+              type:
+              - number
+              - 'null'
               format: float
         mean:
           type: array
           items:
             type: array
             items:
-              type: number
+              type:
+              - number
+              - 'null'
               format: float
         median:
           type: array
           items:
             type: array
             items:
-              type: number
+              type:
+              - number
+              - 'null'
               format: float
         p_exceed:
           type:
@@ -1219,7 +1539,9 @@ components:
           items:
             type: array
             items:
-              type: number
+              type:
+              - number
+              - 'null'
               format: float
           description: Present when a threshold is given.
         sd:
@@ -1227,14 +1549,18 @@ components:
           items:
             type: array
             items:
-              type: number
+              type:
+              - number
+              - 'null'
               format: float
         upper:
           type: array
           items:
             type: array
             items:
-              type: number
+              type:
+              - number
+              - 'null'
               format: float
     Map:
       allOf:
@@ -1269,7 +1595,7 @@ components:
             type: string
           unit:
             type: string
-      description: Each statistic is `ny` rows, from south to north, of `nx` values.
+      description: Each statistic is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
     ModelKind:
       type: string
       enum:
@@ -1694,6 +2020,85 @@ components:
       enum:
       - hour
       - day
+    Surface:
+      type: object
+      description: What a surface was understood to hold.
+      required:
+      - name
+      - nodes
+      - bbox
+      - times
+      - missing
+      - min
+      - max
+      properties:
+        bbox:
+          type: array
+          items:
+            type: number
+            format: double
+          description: West, south, east and north of the nodes.
+        from:
+          type:
+          - string
+          - 'null'
+          description: The start of the first time.
+        grid:
+          type:
+          - array
+          - 'null'
+          items:
+            type: integer
+            minimum: 0
+          description: Columns and rows, or null for scattered points.
+        max:
+          type: number
+          format: float
+        min:
+          type: number
+          format: float
+        missing:
+          type: integer
+          description: Nodes and times without a value.
+          minimum: 0
+        name:
+          type: string
+        nodes:
+          type: integer
+          minimum: 0
+        step_hours:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: How long the first time lasts.
+        times:
+          type: integer
+          description: How many times it has. A static surface has none.
+          minimum: 0
+        to:
+          type:
+          - string
+          - 'null'
+          description: The start of the last time.
+    SurfaceReport:
+      type: object
+      required:
+      - dry_run
+      - surfaces
+      - replaced
+      properties:
+        dry_run:
+          type: boolean
+        replaced:
+          type: array
+          items:
+            type: string
+          description: The names that had a surface before.
+        surfaces:
+          type: array
+          items:
+            $ref: '#/components/schemas/Surface'
     Table_Draw:
       type: object
       description: A page of a table.
@@ -1974,6 +2379,85 @@ components:
                 format: double
               station:
                 type: string
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_Surface:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            description: What a surface was understood to hold.
+            required:
+            - name
+            - nodes
+            - bbox
+            - times
+            - missing
+            - min
+            - max
+            properties:
+              bbox:
+                type: array
+                items:
+                  type: number
+                  format: double
+                description: West, south, east and north of the nodes.
+              from:
+                type:
+                - string
+                - 'null'
+                description: The start of the first time.
+              grid:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: integer
+                  minimum: 0
+                description: Columns and rows, or null for scattered points.
+              max:
+                type: number
+                format: float
+              min:
+                type: number
+                format: float
+              missing:
+                type: integer
+                description: Nodes and times without a value.
+                minimum: 0
+              name:
+                type: string
+              nodes:
+                type: integer
+                minimum: 0
+              step_hours:
+                type:
+                - number
+                - 'null'
+                format: double
+                description: How long the first time lasts.
+              times:
+                type: integer
+                description: How many times it has. A static surface has none.
+                minimum: 0
+              to:
+                type:
+                - string
+                - 'null'
+                description: The start of the last time.
         unit:
           type:
           - string

@@ -117,6 +117,11 @@ impl Calendar {
         start.expect("steps come from instants within the supported years")
     }
 
+    /// The seconds since 1970 that a step covers.
+    pub fn seconds(&self, index: i64) -> std::ops::Range<i64> {
+        self.start(index).as_second()..self.start(index + 1).as_second()
+    }
+
     /// The local clock at the start of a step.
     pub fn local(&self, index: i64) -> DateTime {
         self.zone.0.to_datetime(self.start(index))

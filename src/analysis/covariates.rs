@@ -1,4 +1,4 @@
-//! Covariates at the targets of a prediction: from the request, from a named station, or interpolated.
+//! Covariates at the targets of a prediction: from the request, a named station or a surface, or else interpolated.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -96,6 +96,19 @@ impl<'a> TargetCovariates<'a> {
                 )
             }
         };
+        if let Some(surface) = &data.covariates[covariate].surface
+            && (place.station.is_none() || outside_period)
+        {
+            let window = if surface.is_static() {
+                0..0
+            } else {
+                data.calendar.seconds(cell.step)
+            };
+            let value = surface.at(place.position)(window);
+            if !value.is_nan() {
+                return value;
+            }
+        }
         let guesses = &self.guesses[covariate];
         for (needed, made) in [
             (place.station.is_none(), &guesses.in_space),
@@ -126,7 +139,7 @@ impl<'a> TargetCovariates<'a> {
             ),
         };
         ModelError::Invalid(format!(
-            "covariate {:?} is unknown at {at} for {}: give it in the rows sent to predict, or add covariates=interpolate to estimate it from the stations",
+            "covariate {:?} is unknown at {at} for {}: upload a surface that covers it and fit again, keep the map within its surface, give it in the rows sent to predict, or add covariates=interpolate to estimate it from the stations",
             data.covariates[covariate].name,
             data.calendar.label(cell.step)
         ))

@@ -48,7 +48,17 @@ impl Fitted {
         let covariate_bytes = |(CovariateValues::Static(values) | CovariateValues::Varying(values)): &CovariateValues| size_of_val(&values[..]);
         // Each covariate is held twice: with gaps and without.
         let covariates = 2 * self.covariates.iter().map(covariate_bytes).sum::<usize>();
-        self.predictor.memory_bytes() + size_of_val(&self.data.values[..]) + covariates
+        let surfaces = self
+            .data
+            .covariates
+            .iter()
+            .filter_map(|covariate| covariate.surface.as_ref());
+        surfaces
+            .map(|surface| surface.memory_bytes())
+            .sum::<usize>()
+            + self.predictor.memory_bytes()
+            + size_of_val(&self.data.values[..])
+            + covariates
     }
 
     /// The place meant by a station's id, a position, or both.

@@ -1,9 +1,14 @@
 //! Posterior maps: the statistics of every cell of a grid at one step.
 
+use rayon::prelude::*;
+use rstar::RTree;
+
 use super::grid::{Grid, GridRequest};
+use super::region::Region;
 use super::{Fitted, Options, Statistics};
 use crate::models::ModelError;
 use crate::models::predictor::{Cell, MAX_CELLS_PER_CALL, Place};
+use crate::stats::sphere::chord;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MapRequest {
@@ -16,22 +21,62 @@ pub struct MapRequest {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Map {
     pub grid: Grid,
-    /// At the cells' centres, row by row from the south-west corner.
+    /// At the cells' centres, row by row from the south-west corner. NaN outside the boundary.
     pub statistics: Statistics,
+    /// From each centre to the nearest station of the fit. NaN outside the boundary.
+    pub distance_km: Vec<f32>,
+}
+
+impl Map {
+    /// Every layer by name, `mean` first.
+    pub fn layers(&self) -> impl Iterator<Item = (&'static str, &[f32])> {
+        self.statistics
+            .columns()
+            .chain([("distance_km", &self.distance_km[..])])
+    }
 }
 
 pub fn map(fitted: &Fitted, request: &MapRequest) -> Result<Map, ModelError> {
-    let MapRequest { step, options, .. } = *request;
+    map_within(fitted, request, None)
+}
+
+/// Computes only the cells whose centres lie within the boundary, which is also the default box.
+pub fn map_within(
+    fitted: &Fitted,
+    request: &MapRequest,
+    boundary: Option<&Region>,
+) -> Result<Map, ModelError> {
+    let MapRequest {
+        step,
+        options,
+        mut grid,
+    } = *request;
     options.check()?;
     fitted.check_step(step)?;
-    let grid = Grid::new(&request.grid, &fitted.data().positions())?;
-    let mut statistics = Statistics::zeros(grid.cells(), &options);
+    grid.bbox = grid.bbox.or(boundary.map(Region::bbox));
+    let grid = Grid::new(&grid, &fitted.data().positions())?;
+    let inside = boundary.map_or_else(
+        || Ok((0..grid.cells()).collect()),
+        |region| region.cells(&grid),
+    )?;
+    if inside.is_empty() {
+        return Err(ModelError::Invalid("no cell's centre lies within the boundary: check bbox, and that positions are lon then lat".into()));
+    }
+    let blank = || vec![f32::NAN; grid.cells()];
+    let mut statistics = Statistics {
+        mean: blank(),
+        sd: blank(),
+        median: blank(),
+        lower: blank(),
+        upper: blank(),
+        p_exceed: options.threshold.map(|_| blank()),
+        notes: Vec::new(),
+    };
     // One chunk at a time bounds the memory. The threads work within it.
-    for start in (0..grid.cells()).step_by(MAX_CELLS_PER_CALL) {
-        let chunk = start..grid.cells().min(start + MAX_CELLS_PER_CALL);
+    for chunk in inside.chunks(MAX_CELLS_PER_CALL) {
         let places: Vec<_> = chunk
-            .clone()
-            .map(|cell| Place {
+            .iter()
+            .map(|&cell| Place {
                 position: grid.centre(cell),
                 station: None,
             })
@@ -41,8 +86,26 @@ pub fn map(fitted: &Fitted, request: &MapRequest) -> Result<Map, ModelError> {
             .collect();
         statistics.scatter(
             Statistics::compute(fitted, &places, &cells, &|_, _| None, &options)?,
-            chunk,
+            chunk.iter().copied(),
         );
     }
-    Ok(Map { grid, statistics })
+    let stations = RTree::bulk_load(fitted.sites.clone());
+    let distance = |(cell, mean): (usize, &f32)| {
+        let centre = grid.centre(cell).cartesian();
+        let nearest = (!mean.is_nan())
+            .then(|| stations.nearest_neighbor(centre))
+            .flatten();
+        nearest.map_or(f32::NAN, |&station| chord(centre, station) as f32)
+    };
+    let distance_km = statistics
+        .mean
+        .par_iter()
+        .enumerate()
+        .map(distance)
+        .collect();
+    Ok(Map {
+        grid,
+        statistics,
+        distance_km,
+    })
 }

@@ -5,6 +5,7 @@ mod fitted;
 pub mod grid;
 pub mod map;
 pub mod predict;
+pub mod region;
 mod statistics;
 #[cfg(test)]
 mod tests;

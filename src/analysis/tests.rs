@@ -83,10 +83,7 @@ fn fitted(covariates: usize) -> Fitted {
         covariates: all
             .into_iter()
             .take(covariates)
-            .map(|(name, values)| Covariate {
-                name: name.into(),
-                values,
-            })
+            .map(|(name, values)| Covariate::new(name, values))
             .collect(),
     };
     Fitted::new(Box::new(Linear { covariates }), Arc::new(data)).unwrap()

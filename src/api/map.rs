@@ -4,6 +4,7 @@ use axum::extract::State;
 use axum::response::Response;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -16,12 +17,13 @@ use super::table::{Cell, Format, TableWriter};
 use super::{AppState, Problem, compute, open_fits};
 use crate::air::calendar::Calendar;
 use crate::analysis::grid::GridRequest;
-use crate::analysis::map::{Map, MapRequest, map};
+use crate::analysis::map::{Map, MapRequest, map_within};
 use crate::analysis::{CovariatePolicy, Options};
+use crate::formats::boundary;
 use crate::models::predictor::Target;
 
 pub fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new().routes(routes!(get_map))
+    OpenApiRouter::new().routes(routes!(get_map, clip_map))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -108,7 +110,7 @@ fn parse_bbox(text: &str) -> Result<[f64; 4], Problem> {
         })
 }
 
-/// Each statistic is `ny` rows, from south to north, of `nx` values.
+/// Each statistic is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
 #[derive(Serialize, ToSchema)]
 #[schema(as = Map)]
 struct MapReply<'a> {
@@ -129,13 +131,15 @@ struct MapReply<'a> {
 
 #[derive(Serialize, ToSchema)]
 struct Layers {
-    mean: Vec<Vec<f32>>,
-    sd: Vec<Vec<f32>>,
-    median: Vec<Vec<f32>>,
-    lower: Vec<Vec<f32>>,
-    upper: Vec<Vec<f32>>,
+    mean: Vec<Vec<Option<f32>>>,
+    sd: Vec<Vec<Option<f32>>>,
+    median: Vec<Vec<Option<f32>>>,
+    lower: Vec<Vec<Option<f32>>>,
+    upper: Vec<Vec<Option<f32>>>,
     /// Present when a threshold is given.
-    p_exceed: Option<Vec<Vec<f32>>>,
+    p_exceed: Option<Vec<Vec<Option<f32>>>>,
+    /// From the cell's centre to the nearest station of the fit.
+    distance_km: Vec<Vec<Option<f32>>>,
 }
 
 /// Get the posterior map of one date or hour
@@ -150,11 +154,40 @@ async fn get_map(
     Path(id): Path<Uuid>,
     Query(query): Query<MapQuery>,
 ) -> Result<Response, Problem> {
+    reply(state, caller, id, query, None).await
+}
+
+/// Get a map clipped to a boundary
+///
+/// The body is GeoJSON with polygons, in WGS84 degrees. Cells whose centres lie outside them are null, and are not computed.
+/// The default `bbox` is the boundary's.
+#[utoipa::path(post, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery), security((), ("key" = [])),
+    request_body(content((Object = "application/geo+json"))),
+    responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
+        content((MapReply = "application/json"), (String = "text/csv")))))]
+async fn clip_map(
+    State(state): State<AppState>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    Query(query): Query<MapQuery>,
+    Json(outline): Json<Value>,
+) -> Result<Response, Problem> {
+    reply(state, caller, id, query, Some(outline)).await
+}
+
+async fn reply(
+    state: AppState,
+    caller: Caller,
+    id: Uuid,
+    query: MapQuery,
+    outline: Option<Value>,
+) -> Result<Response, Problem> {
     let (fitted, origin) = open_fits::open(&state, caller, id).await?;
     compute(move || {
         let data = fitted.data();
         let request = query.request(&data.calendar)?;
-        let map = map(&fitted, &request)?;
+        let region = outline.map(boundary::read).transpose()?;
+        let map = map_within(&fitted, &request, region.as_ref())?;
         let (time, notes) = (&data.calendar.label(request.step), &map.statistics.notes);
         Ok(match query.format.unwrap_or_default() {
             Format::Csv => origin.table(as_rows(&map, time), None, notes),
@@ -178,7 +211,7 @@ async fn get_map(
 
 /// Printing the numbers is a good part of a map's time, so the layers are printed in parallel.
 fn layers(map: &Map) -> indexmap::IndexMap<&'static str, Box<RawValue>> {
-    let columns: Vec<_> = map.statistics.columns().collect();
+    let columns: Vec<_> = map.layers().collect();
     let print = |(name, values): (&'static str, &[f32])| {
         let rows: Vec<_> = values.chunks(map.grid.nx).collect();
         (name, to_raw_value(&rows).expect("numbers always serialise"))
@@ -188,7 +221,7 @@ fn layers(map: &Map) -> indexmap::IndexMap<&'static str, Box<RawValue>> {
 }
 
 fn as_rows(map: &Map, time: &str) -> TableWriter {
-    let (names, columns): (Vec<_>, Vec<_>) = map.statistics.columns().unzip();
+    let (names, columns): (Vec<_>, Vec<_>) = map.layers().unzip();
     let mut table = TableWriter::new(Format::Csv, ["lon", "lat", "time"].into_iter().chain(names));
     for cell in 0..map.grid.cells() {
         let centre = map.grid.centre(cell);

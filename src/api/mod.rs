@@ -1,6 +1,7 @@
 //! The HTTP interface. Each resource's file parses, authorises, calls and shapes the reply.
 
 pub mod auth;
+mod covariates;
 mod docs;
 pub mod extract;
 mod fields;
@@ -35,6 +36,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(networks::routes())
         .merge(stations::routes())
         .merge(readings::routes())
+        .merge(covariates::routes())
         .merge(fits::routes())
         .merge(map::routes())
         .merge(predict::routes())

@@ -1,5 +1,6 @@
 //! Users' files in, and tables out.
 
+pub mod boundary;
 pub mod columns;
 mod delimited;
 pub mod error;
@@ -10,5 +11,6 @@ pub mod source;
 pub mod spreadsheet;
 pub mod stamps;
 pub mod stations;
+pub mod surfaces;
 pub mod table;
 pub mod targets;

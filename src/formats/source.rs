@@ -1,6 +1,6 @@
 //! A received file, which can be read as UTF-8 text any number of times.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -22,12 +22,21 @@ pub enum Source {
     File(Arc<NamedTempFile>),
 }
 
+/// A file's bytes as they were sent.
+pub(super) trait Raw: BufRead + Seek + Send {}
+
+impl<T: BufRead + Seek + Send> Raw for T {}
+
 impl Source {
-    pub(super) fn text(&self, encoding: Option<&str>) -> Result<Text, FormatError> {
-        let mut bytes: Box<dyn BufRead + Send> = match self {
+    pub(super) fn raw(&self) -> io::Result<Box<dyn Raw>> {
+        Ok(match self {
             Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
             Self::File(file) => Box::new(BufReader::new(file.reopen()?)),
-        };
+        })
+    }
+
+    pub(super) fn text(&self, encoding: Option<&str>) -> Result<Text, FormatError> {
+        let mut bytes = self.raw()?;
         let bytes: Box<dyn Read + Send> = if bytes.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
             Box::new(MultiGzDecoder::new(bytes))
         } else {

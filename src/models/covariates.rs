@@ -10,7 +10,7 @@ use crate::stats::idw::InverseDistance;
 #[derive(Clone, Debug)]
 pub struct Completed {
     pub values: Vec<CovariateValues>,
-    /// One for each covariate that had gaps.
+    /// How each value that was not measured was obtained.
     pub notes: Vec<String>,
 }
 
@@ -26,6 +26,7 @@ pub fn complete(data: &Dataset) -> Result<Completed, ModelError> {
     };
     for covariate in &data.covariates {
         let name = &covariate.name;
+        completed.notes.extend_from_slice(&covariate.notes);
         let mut filled = covariate.values.clone();
         let is_static = matches!(filled, CovariateValues::Static(_));
         let (CovariateValues::Static(values) | CovariateValues::Varying(values)) = &mut filled;
@@ -180,10 +181,7 @@ mod tests {
             steps: 5,
             stations: [0.0, 1.0, 2.0].map(station).into(),
             values: vec![1.0; 15],
-            covariates: vec![Covariate {
-                name: "wind".into(),
-                values,
-            }],
+            covariates: vec![Covariate::new("wind", values)],
         })?;
         let (CovariateValues::Static(values) | CovariateValues::Varying(values)) =
             completed.values.remove(0);

@@ -1,7 +1,10 @@
 //! The frozen inputs of a fit: a panel of stations by time steps, with covariates.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use super::surface::Surface;
 use crate::air::calendar::Calendar;
 use crate::stats::sphere::Position;
 
@@ -27,6 +30,10 @@ pub enum CovariateValues {
 pub struct Covariate {
     pub name: String,
     pub values: CovariateValues,
+    /// The surface of this name as it stood, with all its times.
+    pub surface: Option<Arc<Surface>>,
+    /// How values that were not measured at the fit's step were obtained.
+    pub notes: Vec<String>,
 }
 
 /// Stations are ordered by id, so that results do not depend on the order of uploaded rows.
@@ -79,6 +86,8 @@ impl Covariate {
         Self {
             name: name.to_owned(),
             values,
+            surface: None,
+            notes: Vec::new(),
         }
     }
 }

@@ -18,7 +18,9 @@ mod regression;
 mod rw_field;
 mod sanity;
 pub mod segments;
+pub mod sources;
 pub mod spec;
+pub mod surface;
 
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 //! Interpolation by inverse squared distance.
 
 /// Places closer than a metre count as one.
-const SAME_PLACE_KM2: f64 = 1e-6;
+pub const SAME_PLACE_KM2: f64 = 1e-6;
 
 /// The weights of a set of sites as seen from one place.
 #[derive(Clone, Debug, Default)]

@@ -3,6 +3,7 @@
 pub mod approximation;
 pub mod ascent;
 pub mod diagnostics;
+pub mod disaggregation;
 pub mod dynamics;
 pub mod gaps;
 pub mod geometry;

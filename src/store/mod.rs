@@ -9,6 +9,7 @@ pub mod private;
 pub mod readings;
 pub mod snapshot;
 pub mod stations;
+pub mod surfaces;
 pub mod uploads;
 
 use std::time::Duration;

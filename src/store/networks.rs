@@ -77,6 +77,12 @@ pub async fn put(
             "time_zone cannot change from {old_zone} to {zone}, since the network has readings"
         )));
     }
+    let surfaces = super::surfaces::list(&mut *db, old.id).await?;
+    if old_zone != zone && surfaces.iter().any(|surface| surface.times > 0) {
+        return Err(StoreError::Conflict(format!(
+            "time_zone cannot change from {old_zone} to {zone}, since the network has surfaces by time"
+        )));
+    }
     let update = sqlx::query("update networks set time_zone = $2, public = $3 where id = $1");
     update
         .bind(old.id)

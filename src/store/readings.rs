@@ -31,6 +31,14 @@ pub struct Period {
 }
 
 impl Period {
+    pub fn between(calendar: Calendar, first: i64, last: i64) -> Self {
+        Self {
+            calendar,
+            first: Some(first),
+            last: Some(last),
+        }
+    }
+
     pub fn parse(
         calendar: Calendar,
         from: Option<&str>,

@@ -1,6 +1,7 @@
 //! Freezes a fit's inputs: readings, stations and covariates as they stood at one instant.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
@@ -8,17 +9,23 @@ use utoipa::ToSchema;
 
 use super::networks::{self, Variable};
 use super::readings::{self, Period};
-use super::{Store, StoreError, blocking, stations};
+use super::{Store, StoreError, blocking, stations, surfaces};
 use crate::air::averaging::StepMean;
 use crate::air::calendar::{Calendar, Step};
 use crate::formats::columns::variable_name;
 use crate::formats::error::quoted;
 use crate::formats::stations::Station;
+use crate::formats::surfaces::Summary;
 use crate::models::dataset::{self, Covariate, CovariateValues, Dataset, MAX_PANEL_CELLS};
+use crate::models::sources;
 
 pub const MAX_COVARIATES: usize = 50;
 /// The most values of covariates that vary in time, gaps included.
 const MAX_COVARIATE_CELLS: usize = 2 * MAX_PANEL_CELLS;
+/// The most values in the surfaces of one fit.
+const MAX_SURFACE_CELLS: usize = 50_000_000;
+/// A monthly mean is spread with the help of the months on either side.
+const MARGIN_DAYS: i64 = 62;
 /// Bounds the raw readings that are in memory at once.
 const STATIONS_PER_QUERY: usize = 16;
 
@@ -34,7 +41,7 @@ pub struct DataRequest {
     pub from: Option<String>,
     /// The last date or time, inclusive. The default is the last reading.
     pub to: Option<String>,
-    /// Numeric station attributes, or other variables of the network.
+    /// Numeric station attributes, other variables of the network, or its surfaces.
     #[serde(default)]
     pub covariates: Vec<String>,
     #[serde(default)]
@@ -64,7 +71,18 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
         request.to.as_deref(),
     )?;
     let mut stations = stations::list(&mut *db, network.id).await?;
-    let covariates = covariate_names(request, pollutant, &variables, &stations)?;
+    let mut uploaded = surfaces::list(&mut *db, network.id).await?;
+    let covariates = covariate_names(request, pollutant, &variables, &stations, &uploaded)?;
+    uploaded.retain(|surface| covariates.contains(&surface.name));
+    let cells: usize = uploaded
+        .iter()
+        .map(|surface| surface.nodes * surface.times.max(1))
+        .sum();
+    if cells > MAX_SURFACE_CELLS {
+        return Err(StoreError::Invalid(format!(
+            "the covariates' surfaces hold {cells} values, but the limit is {MAX_SURFACE_CELLS}; crop or coarsen them"
+        )));
+    }
     exclude(&mut stations, &request.exclude_stations)?;
 
     let means = load_means(&mut db, network.id, &pollutant.name, &stations, &period).await?;
@@ -91,12 +109,22 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
     data.values = panel(&data, means);
 
     let varies = |name: &String| variables.iter().any(|variable| variable.name == *name);
-    let cells = covariates.iter().filter(|name| varies(name)).count() * data.values.len();
+    let is_timed = |name: &String| {
+        uploaded
+            .iter()
+            .any(|surface| surface.name == *name && surface.times > 0)
+    };
+    let cells = covariates
+        .iter()
+        .filter(|name| varies(name) || is_timed(name))
+        .count()
+        * data.values.len();
     if cells > MAX_COVARIATE_CELLS {
         return Err(StoreError::Invalid(format!(
             "the covariates span {cells} values, but the limit is {MAX_COVARIATE_CELLS}; narrow from and to"
         )));
     }
+    let (data, mut complete) = (Arc::new(data), Vec::new());
     for name in covariates {
         let values = if varies(&name) {
             CovariateValues::Varying(panel(
@@ -111,10 +139,43 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
                     .collect(),
             )
         };
-        data.covariates.push(Covariate { name, values });
+        let mut daily = Vec::new();
+        if matches!(&values, CovariateValues::Varying(values) if values.iter().any(|value| value.is_nan()))
+        {
+            let mut means =
+                load_means(&mut db, network.id, &name, &stations, &days_around(&data)).await?;
+            daily.extend(
+                stations
+                    .iter()
+                    .map(|station| means.remove(&station.id).unwrap_or_default()),
+            );
+        }
+        let surface = surfaces::load(&mut *db, network.id, &name).await?;
+        let data = Arc::clone(&data);
+        let combine = move || {
+            let mut covariate = Covariate::new(&name, values);
+            sources::spread_coarse(&mut covariate, &data, &daily);
+            if let Some(surface) = surface {
+                sources::attach_surface(&mut covariate, &data, surface);
+            }
+            covariate
+        };
+        complete.push(blocking(combine).await);
     }
     db.commit().await?;
-    Ok(data)
+    Ok(Dataset {
+        covariates: complete,
+        ..Arc::unwrap_or_clone(data)
+    })
+}
+
+fn days_around(data: &Dataset) -> Period {
+    let days = Calendar {
+        step: Step::Day,
+        ..data.calendar.clone()
+    };
+    let [first, last] = [data.first, data.last()].map(|step| days.index(data.calendar.start(step)));
+    Period::between(days, first - MARGIN_DAYS, last + MARGIN_DAYS)
 }
 
 fn number(station: &Station, attribute: &str) -> Option<f64> {
@@ -126,6 +187,7 @@ fn covariate_names(
     pollutant: &Variable,
     variables: &[Variable],
     stations: &[Station],
+    surfaces: &[Summary],
 ) -> Result<Vec<String>, StoreError> {
     let count = request.covariates.len();
     if count > MAX_COVARIATES {
@@ -153,6 +215,7 @@ fn covariate_names(
                 quoted(text)
             )
         } else if is_variable
+            || surfaces.iter().any(|surface| surface.name == name)
             || stations
                 .iter()
                 .any(|station| number(station, &name).is_some())
@@ -160,7 +223,8 @@ fn covariate_names(
             names.push(name);
             continue;
         } else {
-            "is neither a variable of the network nor an attribute of its stations".into()
+            "is neither a variable or a surface of the network nor an attribute of its stations"
+                .into()
         };
         return Err(StoreError::Invalid(format!(
             "covariate {} {cause}",

@@ -3,8 +3,11 @@
 mod app;
 #[cfg(target_os = "linux")]
 mod commands;
+mod covariates;
 mod fits;
+mod hourly;
 mod jobs;
+mod maps;
 mod networks;
 mod predictions;
 mod readings;
