@@ -22,7 +22,8 @@ fn check_range(field: &str, value: f64, bounds: RangeInclusive<f64>) -> Result<(
     match bounds.contains(&value) {
         true => Ok(()),
         false => Err(ModelError::Invalid(format!(
-            "{field} is {value:?}, but must be from {} to {}",
+            "{field} is {}, but must be from {} to {}",
+            format!("{value:?}").trim_end_matches(".0"),
             bounds.start(),
             bounds.end()
         ))),

@@ -4,13 +4,21 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
+use super::covariates::TargetCovariates;
 use super::{ANY_NUMBER, Fitted, Options, Statistics, check_range};
 use crate::models::ModelError;
 use crate::models::dataset::CovariateValues;
 use crate::models::predictor::{Cell, MAX_CELLS_PER_CALL, Place};
+use crate::models::progress::Progress;
+use crate::models::scene::{Scene, gather};
 use crate::stats::sphere::Position;
 
 pub const MAX_ROWS: usize = 1_000_000;
+pub const MAX_DRAWS: usize = 10_000;
+pub const MAX_DRAWN_VALUES: usize = 20_000_000;
+pub const MAX_DRAWN_PLACES: usize = 100_000;
+/// Every place is followed through every step that any row asks for.
+pub const MAX_DRAWN_NODES: f64 = 5e9;
 
 /// One target. It needs a station, a position or both, as [`Fitted::place`] describes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,24 +58,76 @@ pub fn predict(fitted: &Fitted, rows: &[Row], options: &Options) -> Result<Stati
             step: rows[row].step,
         };
         let cells: Vec<_> = chunk.iter().map(cell).collect();
-        let places: Vec<_> = used
-            .iter()
-            .map(|site| sites.distinct[site.index].0)
-            .collect();
-        let given = |covariate, cell: Cell| {
-            let row = sites.row_with(
-                &fitted.covariates[covariate],
-                used[cell.place as usize],
-                cell.step,
-            )?;
-            rows[row].covariate(covariate)
-        };
+        let (places, given) = (sites.places(&used), sites.given(fitted, rows, &used));
         statistics.scatter(
             Statistics::compute(fitted, &places, &cells, &given, options)?,
             chunk.iter().copied(),
         );
     }
     Ok(statistics)
+}
+
+/// Joint realisations, `count` for each row in turn. Realisation k is coherent across all rows.
+pub fn draws(
+    fitted: &Fitted,
+    rows: &[Row],
+    options: &Options,
+    count: usize,
+    seed: u64,
+) -> Result<Vec<f32>, ModelError> {
+    check_range("draws", count as f64, 1.0..=MAX_DRAWS as f64)?;
+    check_range(
+        "rows times draws",
+        (rows.len() * count) as f64,
+        0.0..=MAX_DRAWN_VALUES as f64,
+    )?;
+    let sites = Sites::new(fitted, rows)?;
+    let mut used: IndexSet<Site> = sites.of_row.iter().copied().collect();
+    // So that the numbers do not depend on the rows' order.
+    let key = |site: &Site| {
+        let Place { position, station } = sites.distinct[site.index].0;
+        (position.lon.to_bits(), position.lat.to_bits(), station)
+    };
+    used.sort_by_key(key);
+    let cell = |row: usize| {
+        (
+            rows[row].step,
+            used.get_index_of(&sites.of_row[row])
+                .map_or(0, |place| place as u32),
+        )
+    };
+    let mut cells: Vec<(i64, u32)> = (0..rows.len()).map(cell).collect();
+    cells.sort_unstable();
+    cells.dedup();
+    let by_step: Vec<&[(i64, u32)]> = cells.chunk_by(|a, b| a.0 == b.0).collect();
+    check_range(
+        "with draws, the number of distinct places",
+        used.len() as f64,
+        0.0..=MAX_DRAWN_PLACES as f64,
+    )?;
+    let nodes = used.len() as f64 * by_step.len() as f64 * count as f64;
+    check_range(
+        "distinct places times distinct steps times draws",
+        nodes,
+        0.0..=MAX_DRAWN_NODES,
+    )?;
+
+    let (places, given) = (sites.places(&used), sites.given(fitted, rows, &used));
+    let scene = Scene {
+        places: &places,
+        steps: &by_step.iter().map(|cells| cells[0].0).collect::<Vec<_>>(),
+        wanted: Some(&|index| by_step[index].iter().map(|cell| cell.1).collect()),
+        covariates: &TargetCovariates::new(fitted, &places, &given, options.covariates),
+        target: options.target,
+        continuous: false,
+        realisations: count,
+        seed,
+        progress: &Progress::default(),
+    };
+    let values = gather(&*fitted.predictor, &scene)?;
+    let of_row =
+        |row| &values[cells.partition_point(|&other| other < cell(row)) * count..][..count];
+    Ok((0..rows.len()).flat_map(of_row).copied().collect())
 }
 
 /// Rows share a site when their place and static covariates agree.
@@ -130,6 +190,29 @@ impl Sites {
             sites.of_row.push(site);
         }
         Ok(sites)
+    }
+
+    fn places(&self, used: &IndexSet<Site>) -> Vec<Place> {
+        used.iter()
+            .map(|site| self.distinct[site.index].0)
+            .collect()
+    }
+
+    /// What the rows say of a covariate at a cell, whose place counts among the sites used.
+    fn given<'a>(
+        &'a self,
+        fitted: &'a Fitted,
+        rows: &'a [Row],
+        used: &'a IndexSet<Site>,
+    ) -> impl Fn(usize, Cell) -> Option<f64> + Sync + 'a {
+        |covariate, cell| {
+            rows[self.row_with(
+                &fitted.covariates[covariate],
+                used[cell.place as usize],
+                cell.step,
+            )?]
+            .covariate(covariate)
+        }
     }
 
     /// The row that may give a covariate at a site and step. Scenarios share the history that they do not replace.

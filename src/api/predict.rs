@@ -14,7 +14,7 @@ use super::extract::{Path, Query, TableBody};
 use super::origin::FitTable;
 use super::table::{Cell, Format, TableWriter};
 use super::{AppState, Problem, compute, open_fits};
-use crate::analysis::predict::{Row, predict};
+use crate::analysis::predict::{self, Row, predict};
 use crate::analysis::{CovariatePolicy, Fitted, Options, Statistics};
 use crate::formats::source::Source;
 use crate::formats::stamps::DateOrder;
@@ -38,6 +38,10 @@ struct PredictQuery {
     target: Option<Target>,
     #[param(inline)]
     covariates: Option<CovariatePolicy>,
+    /// Adds this many joint realisations to each row. Realisation k is coherent across all rows.
+    draws: Option<usize>,
+    /// Seeds the draws. The default is 0.
+    seed: Option<u64>,
     format: Option<Format>,
     /// How to read the body's dates, as for an upload. So too `decimal`, `encoding` and `columns`.
     #[param(inline)]
@@ -71,6 +75,8 @@ struct Prediction {
     upper: f32,
     /// Present when a threshold is given.
     p_exceed: Option<f32>,
+    /// Present when asked for. In CSV they are the columns `draw_1`, `draw_2` and so on.
+    draws: Option<Vec<f32>>,
 }
 
 /// Predict at given places and times
@@ -95,6 +101,8 @@ async fn predict_rows(
         level,
         target,
         covariates,
+        draws,
+        seed,
         format,
         date_order,
         decimal,
@@ -115,8 +123,17 @@ async fn predict_rows(
             columns,
         };
         let rows = targets::read(Table::open(Source::Memory(body), dialect)?, fitted.data())?;
+        let drawn = draws
+            .map(|count| predict::draws(&fitted, &rows, &options, count, seed.unwrap_or(0)))
+            .transpose()?;
         let statistics = predict(&fitted, &rows, &options)?;
-        let table = as_rows(&fitted, &rows, &statistics, format.unwrap_or_default())?;
+        let table = as_rows(
+            &fitted,
+            &rows,
+            &statistics,
+            draws.zip(drawn),
+            format.unwrap_or_default(),
+        )?;
         Ok(origin.table(table, Some(&fitted.data().unit), &statistics.notes))
     })
     .await
@@ -126,16 +143,25 @@ fn as_rows(
     fitted: &Fitted,
     rows: &[Row],
     statistics: &Statistics,
+    draws: Option<(usize, Vec<f32>)>,
     format: Format,
 ) -> Result<TableWriter, Problem> {
     let (names, columns): (Vec<_>, Vec<_>) = statistics.columns().unzip();
     let skipped = usize::from(rows.iter().all(|row| row.station.is_none()));
+    let draw_names = match (&draws, format) {
+        (None, _) => Vec::new(),
+        (Some(_), Format::Json) => vec!["draws".to_owned()],
+        (Some((count, _)), Format::Csv) => {
+            (1..=*count).map(|draw| format!("draw_{draw}")).collect()
+        }
+    };
     let mut table = TableWriter::new(
         format,
         ["station", "lon", "lat", "time"]
             .into_iter()
             .skip(skipped)
-            .chain(names),
+            .chain(names)
+            .chain(draw_names.iter().map(String::as_str)),
     );
     let mut labels = HashMap::new();
     for (index, row) in rows.iter().enumerate() {
@@ -155,7 +181,12 @@ fn as_rows(
             place
                 .into_iter()
                 .skip(skipped)
-                .chain(columns.iter().map(|column| Cell::Single(column[index]))),
+                .chain(columns.iter().map(|column| Cell::Single(column[index])))
+                .chain(
+                    draws
+                        .iter()
+                        .map(|(count, values)| Cell::Singles(&values[index * count..][..*count])),
+                ),
         );
     }
     Ok(table)

@@ -17,6 +17,7 @@ pub mod progress;
 mod regression;
 mod rw_field;
 mod sanity;
+pub mod scene;
 pub mod segments;
 pub mod sources;
 pub mod spec;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::ModelError;
+use super::scene::{Collector, Scene};
 use crate::stats::mixture::Mixtures;
 use crate::stats::sphere::Position;
 
@@ -89,6 +90,13 @@ impl Marginals {
 pub trait Predictor: Send + Sync {
     /// A row for each of at most [`MAX_CELLS_PER_CALL`] cells, in their order. May use threads.
     fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError>;
+
+    /// Joint realisations. The same scene and seed give the same numbers on any number of threads.
+    fn simulate(&self, _scene: &Scene, _collector: &dyn Collector) -> Result<(), ModelError> {
+        Err(ModelError::Invalid(
+            "this model gives no joint draws: fit a Bayesian one".into(),
+        ))
+    }
 
     /// The memory that it holds, by which caches weigh it.
     fn memory_bytes(&self) -> usize;

@@ -16,12 +16,12 @@ pub const TARGET_ESS: std::ops::RangeInclusive<u32> = 100..=20_000;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ModelKind {
+    #[default]
     Multiscale,
     Regression,
     Gp,
     Ar,
     Gpp,
-    #[default]
     Ar1Field,
     RwField,
 }
@@ -54,9 +54,9 @@ impl CovarianceKind {
 #[serde(rename_all = "snake_case")]
 pub enum TransformKind {
     /// The power from 0 to 1 with the highest likelihood.
+    #[default]
     Auto,
     None,
-    #[default]
     Sqrt,
     Log,
 }

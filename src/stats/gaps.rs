@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::lanes::{self, Lanes, groups, groups_mut, keep_loop};
 use super::linalg::{self, Matrix, add_scaled, dot};
-use super::precision::Precision;
+use super::precision::{Precision, Typical};
 use super::random::{Stream, log_uniform};
 use super::vector::dispatch;
 
@@ -29,6 +29,8 @@ pub struct GapGuide {
     reference: Vec<f64>,
     /// Per step, the covariance of its gaps given everything else.
     blocks: Vec<f64>,
+    /// Each gap that follows another at its station, that other, and how strongly it pulls.
+    runs: Vec<(usize, usize, f64)>,
 }
 
 impl Gaps {
@@ -57,15 +59,33 @@ impl Gaps {
         })
     }
 
-    pub fn guide(&self, panel: &Matrix, within_step: &Matrix) -> Option<GapGuide> {
+    pub fn guide(&self, panel: &Matrix, typical: &Typical) -> Option<GapGuide> {
         let mut blocks = Vec::new();
         for (_, gaps) in &self.steps {
-            let factor =
-                linalg::cholesky(linalg::select(within_step, &self.stations[gaps.clone()]))?;
+            let factor = linalg::cholesky(linalg::select(
+                &typical.within_step,
+                &self.stations[gaps.clone()],
+            ))?;
             let block = linalg::inverse(&factor);
             (0..gaps.len()).for_each(|column| blocks.extend(block.col_as_slice(column)));
         }
+        let mut latest = vec![None; panel.nrows()];
+        let follow = |(gap, (station, step)): (usize, (usize, usize))| {
+            let (earlier, _) = latest[station]
+                .replace((gap, step))
+                .filter(|&(_, then)| then + 1 == step)?;
+            // The coefficient of the moving average that has the precision's correlation at lag one.
+            let correlation = (-typical.next_step[(station, station)]
+                / typical.within_step[(station, station)])
+                .clamp(-0.49, 0.49);
+            Some((
+                gap,
+                earlier,
+                2.0 * correlation / (1.0 + (1.0 - 4.0 * correlation * correlation).sqrt()),
+            ))
+        };
         Some(GapGuide {
+            runs: self.cells().enumerate().filter_map(follow).collect(),
             reference: self.cells().map(|cell| panel[cell]).collect(),
             blocks,
         })
@@ -137,6 +157,11 @@ impl Gaps {
     }
 
     fn precondition(&self, guide: &GapGuide, values: &[f64], result: &mut [f64]) {
+        let mut values = values.to_vec();
+        guide
+            .runs
+            .iter()
+            .for_each(|&(gap, earlier, pull)| values[gap] += pull * values[earlier]);
         let mut blocks = &guide.blocks[..];
         for (_, gaps) in &self.steps {
             let values = &values[gaps.clone()];
@@ -145,6 +170,11 @@ impl Gaps {
                 (*entry, blocks) = (dot(row, values), rest);
             }
         }
+        guide
+            .runs
+            .iter()
+            .rev()
+            .for_each(|&(gap, earlier, pull)| result[earlier] += pull * result[gap]);
     }
 
     /// Rotates a panel that is zero outside the gaps.

@@ -231,3 +231,19 @@ pub fn slice<T>(column: faer::ColRef<'_, T>) -> &[T] {
 pub fn widen(matrix: MatRef<f32>) -> Matrix {
     Mat::from_fn(matrix.nrows(), matrix.ncols(), |i, j| matrix[(i, j)].into())
 }
+
+/// The columns at the given indices.
+pub fn columns(matrix: MatRef<f32>, indices: impl ExactSizeIterator<Item = usize>) -> Mat<f32> {
+    let mut result = Mat::zeros(matrix.nrows(), indices.len());
+    for (column, index) in indices.enumerate() {
+        result
+            .col_as_slice_mut(column)
+            .copy_from_slice(slice(matrix.col(index)));
+    }
+    result
+}
+
+/// `columns ← lower⁻ᵀ · columns`
+pub fn solve_lower_transposed(lower: MatRef<f64>, columns: MatMut<f64>) {
+    triangular_solve::solve_upper_triangular_in_place(lower.transpose(), columns, Par::Seq);
+}

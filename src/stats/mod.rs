@@ -2,6 +2,7 @@
 
 pub mod approximation;
 pub mod ascent;
+pub mod batch;
 pub mod diagnostics;
 pub mod disaggregation;
 pub mod dynamics;
@@ -27,4 +28,5 @@ pub mod smoother;
 pub mod sphere;
 pub mod thinning;
 pub mod transform;
+pub mod vecchia;
 pub mod vector;

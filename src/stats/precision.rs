@@ -2,7 +2,7 @@
 
 use super::lanes::{Lanes, groups, groups_mut, keep_loop};
 use super::linalg::{self, Matrix, product};
-use super::random::{Stream, normal};
+use super::random::{Stream, fill_normals};
 use super::rotation::Rotation;
 use super::vector::dispatch;
 
@@ -51,10 +51,14 @@ impl<'a> Precision<'a> {
             .as_ref()
             .map(|levels| (levels, row_products(&levels.directions, panel)));
         if let Some(stream) = &mut noise {
-            for step in 0..panel.ncols() {
-                panel.col_as_slice_mut(step)[..stations]
+            let mut noise = vec![0.0; stations * panel.ncols()];
+            fill_normals(stream, &mut noise);
+            for (step, noise) in noise.chunks_exact(stations).enumerate() {
+                panel
+                    .col_as_slice_mut(step)
                     .iter_mut()
-                    .for_each(|value| *value += normal(stream));
+                    .zip(noise)
+                    .for_each(|(value, &noise)| *value += f64::from(noise));
             }
         }
         if let Some((
@@ -81,27 +85,40 @@ impl<'a> Precision<'a> {
         self.rotation.filters.whiten_adjoint(panel);
     }
 
-    /// The precision among stations within one step, averaged over steps. Estimated from noise.
-    pub fn within_step(&self, stream: &mut Stream) -> Matrix {
+    /// The precision's typical entries, averaged over steps. Estimated from noise.
+    pub fn typical(&self, stream: &mut Stream) -> Typical {
         const SAMPLES: usize = 4000;
         let forward = &self.rotation.forward;
-        let steps = self.rotation.filters.steps();
+        let (width, steps) = (forward.nrows(), self.rotation.filters.steps());
         let repeats = SAMPLES.div_ceil(steps);
-        let mut diagonal = vec![0.0; forward.nrows()];
+        let mut lags = [vec![0.0; width], vec![0.0; width]];
         for _ in 0..repeats {
-            let mut noise = Matrix::zeros(forward.nrows(), steps);
+            let mut noise = Matrix::zeros(width, steps);
             self.apply(&mut noise, Some(stream));
-            linalg::add_scaled(
-                &mut diagonal,
-                1.0 / (repeats * steps) as f64,
-                &row_products(&noise, &noise),
-            );
+            let next = Matrix::from_fn(width, steps - 1, |series, step| noise[(series, step + 1)]);
+            for (lag, other) in lags.iter_mut().zip([&noise, &next]) {
+                linalg::add_scaled(
+                    lag,
+                    1.0 / (repeats * steps) as f64,
+                    &row_products(other, &noise),
+                );
+            }
         }
-        let scaled = Matrix::from_fn(forward.nrows(), forward.ncols(), |i, j| {
-            diagonal[i] * forward[(i, j)]
+        let [within_step, next_step] = lags.map(|lag| {
+            let scaled = Matrix::from_fn(width, forward.ncols(), |i, j| lag[i] * forward[(i, j)]);
+            product(forward.transpose(), scaled.as_ref())
         });
-        product(forward.transpose(), scaled.as_ref())
+        Typical {
+            within_step,
+            next_step,
+        }
     }
+}
+
+/// Blocks of the precision among stations.
+pub struct Typical {
+    pub within_step: Matrix,
+    pub next_step: Matrix,
 }
 
 fn row_products(left: &Matrix, right: &Matrix) -> Vec<f64> {

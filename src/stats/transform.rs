@@ -94,6 +94,25 @@ impl Transform {
         }
     }
 
+    /// Replaces each y with the mean of `inverse(y + noise)`, for Gaussian noise of a modest `sd`.
+    pub fn expected_slice(&self, values: &mut [f32], sd: f32) {
+        const CHUNK: usize = 512;
+        // Three-point Gauss–Hermite quadrature: exact for the square root, and close for the rest.
+        let offset = 3.0_f32.sqrt() * sd;
+        for centre in values.chunks_mut(CHUNK) {
+            let [mut low, mut high] = [[0.0; CHUNK]; 2];
+            for ((low, high), value) in low.iter_mut().zip(&mut high).zip(&*centre) {
+                (*low, *high) = (value - offset, value + offset);
+            }
+            [&mut low[..], &mut high[..], centre]
+                .into_iter()
+                .for_each(|nodes| self.inverse_slice(nodes));
+            for ((low, high), value) in low.iter().zip(&high).zip(centre) {
+                *value = (4.0 * *value + low + high) * (1.0 / 6.0);
+            }
+        }
+    }
+
     /// [`Self::inverse`] in place. Results are always finite.
     pub fn inverse_slice(&self, values: &mut [f32]) {
         let (shift, exponent) = (self.shift as f32, self.power.recip() as f32);

@@ -231,15 +231,8 @@ impl<'a> Chain<'a> {
     /// Tunes the gaps' solver to the current point. Never done while sampling.
     pub fn guide_gaps(&mut self, stream: &mut Stream) -> Option<()> {
         if self.posterior.imputes() {
-            let within_step = self
-                .current()
-                .rotated
-                .as_ref()?
-                .precision()
-                .within_step(stream);
-            self.guide = Some(Arc::new(
-                self.posterior.gaps.guide(&self.filled, &within_step)?,
-            ));
+            let typical = self.current().rotated.as_ref()?.precision().typical(stream);
+            self.guide = Some(Arc::new(self.posterior.gaps.guide(&self.filled, &typical)?));
         }
         Some(())
     }

@@ -108,8 +108,8 @@ impl Conditional {
         self.step_scales.get(step).copied().unwrap_or(1.0)
     }
 
-    pub fn noise(&self, place: &Place) -> f64 {
-        self.noises[place.station.unwrap_or(self.noises.len() - 1)]
+    pub fn noise(&self, station: Option<usize>) -> f64 {
+        self.noises[station.unwrap_or(self.noises.len() - 1)]
     }
 
     /// The moments at each of some ascending steps, for that step's blocks in order.
@@ -171,7 +171,7 @@ impl Conditional {
                                     }
                             });
                     let noise = if target == Target::Reading {
-                        self.noise(place)
+                        self.noise(place.station)
                     } else {
                         0.0
                     };

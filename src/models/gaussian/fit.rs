@@ -7,12 +7,13 @@ use serde_json::json;
 
 use super::Style;
 use super::chain::{Chain, Posterior};
-use super::mode;
 use super::parameters::{Parameters, Values};
 use super::problem::Problem;
 use super::setup::Setup;
+use super::{knot_count, mode};
 use crate::models::dataset::{CovariateValues, Dataset};
 use crate::models::fit::{Draws, Fit, FitReport, FitState, ParameterSummary};
+use crate::models::knots::Knots;
 use crate::models::progress::Progress;
 use crate::models::spec::{ModelSpec, TransformKind};
 use crate::models::{ModelError, covariates};
@@ -68,6 +69,7 @@ fn first_transform(spec: &ModelSpec, data: &Dataset) -> Transform {
 }
 
 /// A model's inputs, from which its posterior is built for any transform.
+#[derive(Clone)]
 pub struct Inputs<'a> {
     pub spec: &'a ModelSpec,
     pub data: Arc<Dataset>,
@@ -135,7 +137,25 @@ pub fn fit(
         seed,
     };
     let transform = inputs.transform(&progress.stage(0.0, 0.05))?;
-    let posterior = inputs.posterior(transform)?;
+    let mut report = FitReport {
+        converged: true,
+        notes: completed.notes,
+        ..FitReport::default()
+    };
+    let mut settled = spec.clone();
+    if spec.knots.is_none() && super::setup::hierarchy(spec.model).style == Style::Knots {
+        let trials = knot_count::trials(&inputs, transform, &progress.stage(0.05, 0.1))?;
+        settled.knots = trials
+            .iter()
+            .min_by(|a, b| a.rmse.total_cmp(&b.rmse))
+            .map(|best| Knots::Count(best.knots));
+        report.detail("knot_trials", trials);
+    }
+    let posterior = Inputs {
+        spec: &settled,
+        ..inputs
+    }
+    .posterior(transform)?;
     let (chain, ascent) = mode::find(
         &posterior,
         &mut stream(seed, &[u64::MAX]),
@@ -152,11 +172,6 @@ pub fn fit(
         .chain(parameters.free.iter().map(|parameter| &parameter.name))
         .cloned()
         .collect();
-    let mut report = FitReport {
-        converged: true,
-        notes: completed.notes,
-        ..FitReport::default()
-    };
     let mut draws = Draws::default();
     let mut chosen = vec![parameters.fixed.clone()];
     if !names.is_empty() {

@@ -9,11 +9,14 @@ mod conditional;
 mod design;
 mod features;
 mod fit;
+mod joint;
+mod knot_count;
 mod mode;
 pub mod parameters;
 mod predictor;
 mod problem;
 pub mod process;
+mod residuals;
 mod setup;
 #[cfg(test)]
 mod tests;

@@ -94,7 +94,7 @@ fn update_noise_ratios(chain: &mut Chain, coefficients: &[f64], stream: &mut Str
     } = chain.posterior;
     let nugget = parameters.values(chain.point())["nugget"];
     let (precision, residuals) = chain.residuals(coefficients)?;
-    let expected = precision.within_step(stream);
+    let expected = precision.typical(stream).within_step;
     let mut rotated = precision.rotation.rotate(&residuals);
     precision.apply(&mut rotated, None);
     let pulls = product(precision.rotation.forward.transpose(), rotated.as_ref());

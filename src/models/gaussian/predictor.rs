@@ -9,6 +9,7 @@ use super::fit::Learned;
 use super::problem::Problem;
 use crate::models::dataset::Dataset;
 use crate::models::predictor::{Cell, Marginals, Predictor, Target, Targets};
+use crate::models::scene::{Collector, Scene};
 use crate::models::{ModelError, covariates};
 use crate::stats::mixture::Mixtures;
 
@@ -40,10 +41,8 @@ impl GaussianPredictor {
             ModelError::Invalid(format!("{step} is before the fit's first step, {first}"))
         })
     }
-}
 
-impl Predictor for GaussianPredictor {
-    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
+    pub fn mixtures(&self, targets: &Targets, target: Target) -> Result<Mixtures, ModelError> {
         let rows = targets.cells.len();
         let mut order: Vec<usize> = (0..rows).collect();
         order.sort_by_key(|&row| targets.cells[row].step);
@@ -72,13 +71,23 @@ impl Predictor for GaussianPredictor {
                 }
                 Ok::<_, ModelError>(())
             })?;
-        Ok(Marginals::Mixtures(Mixtures {
+        Ok(Mixtures {
             rows,
             components,
             means,
             sds,
             transform: self.problem.setup.transform,
-        }))
+        })
+    }
+}
+
+impl Predictor for GaussianPredictor {
+    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
+        self.mixtures(targets, target).map(Marginals::Mixtures)
+    }
+
+    fn simulate(&self, scene: &Scene, collector: &dyn Collector) -> Result<(), ModelError> {
+        super::joint::simulate(self, scene, collector)
     }
 
     fn memory_bytes(&self) -> usize {

@@ -143,7 +143,7 @@ impl Setup {
     }
 }
 
-fn hierarchy(model: ModelKind) -> &'static Hierarchy {
+pub fn hierarchy(model: ModelKind) -> &'static Hierarchy {
     crate::models::model(model)
         .hierarchy()
         .expect("only Bayesian models reach this engine")

@@ -8,7 +8,7 @@ use crate::models::dataset::Dataset;
 use crate::models::gaussian::chain::{Chain, Posterior};
 use crate::models::gaussian::fit::{Inputs, Learned};
 use crate::models::gaussian::predictor::GaussianPredictor;
-use crate::models::predictor::{Marginals, Predictor, Target, Targets};
+use crate::models::predictor::{Target, Targets};
 use crate::stats::kalman::Ensemble;
 use crate::stats::linalg::log_det;
 use crate::stats::moments::mean_and_sd;
@@ -142,11 +142,7 @@ fn predictions_and_forecasts_equal_the_dense_conditional() {
                 cells: &cells(&sites),
                 covariates: &world,
             };
-            #[allow(irrefutable_let_patterns)]
-            let Marginals::Mixtures(got) = predictor.marginals(&targets, Target::True).unwrap()
-            else {
-                unreachable!()
-            };
+            let got = predictor.mixtures(&targets, Target::True).unwrap();
             let (means, covariance) = world.conditional(&predictor.problem.setup, &data, &sites);
             for (row, site) in sites.iter().enumerate() {
                 let sd =

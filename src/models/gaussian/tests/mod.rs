@@ -2,4 +2,5 @@
 
 mod dense;
 mod exactness;
+mod joint;
 mod sampling;
