@@ -28,8 +28,12 @@ fn parameters(scales: &Scales) -> Vec<Parameter> {
         Parameter::positive("range_km", 0.7 * extent, 1.2),
         Parameter::between("rho", (-1.0, 1.0), 0.6, 1.5),
         Parameter::between("rho_2", (-1.0, 1.0), 0.0, 0.6),
-        variance("site_variance", 0.03).optional(),
-        variance("fast_variance", 0.1).optional(),
+        variance("site_variance", 0.03)
+            .optional()
+            .trading_with("nugget"),
+        variance("fast_variance", 0.1)
+            .optional()
+            .trading_with("variance"),
         Parameter::positive("fast_range_km", 0.3 * extent, 1.2),
         variance("nugget", 0.03),
         Parameter::real("anisotropy_east", 0.2),

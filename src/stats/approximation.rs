@@ -76,6 +76,24 @@ impl Approximation {
         }
     }
 
+    /// An approximation to each slice of the draws along one coordinate. Together they follow a curved ridge or several modes.
+    pub fn slices(&self, points: &DMatrix<f64>, axis: usize) -> Vec<Self> {
+        const SLICES: usize = 4;
+        let mut order: Vec<usize> = (0..points.ncols()).collect();
+        order.sort_by(|&a, &b| points[(axis, a)].total_cmp(&points[(axis, b)]));
+        // Neighbouring slices overlap by half, which leaves no valley between them.
+        let half = order.len() / (SLICES + 1);
+        let slice = |index: usize| {
+            let mut part = Self::gaussian(self.mean.clone(), self.covariance.clone());
+            part.refit(
+                points.select_columns(&order[index * half..][..2 * half]),
+                false,
+            );
+            part
+        };
+        (0..SLICES).map(slice).collect()
+    }
+
     /// Learns from draws, a column each.
     pub fn refit(&mut self, mut points: DMatrix<f64>, skewed: bool) {
         let (dimension, count) = points.shape();

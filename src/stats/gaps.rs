@@ -13,7 +13,7 @@ use super::random::{Stream, log_uniform};
 use super::vector::dispatch;
 
 /// The squared error left in the solve, in conditional standard deviations summed over all gaps.
-const TOLERANCE: f64 = 0.01;
+const TOLERANCE: f64 = 0.04;
 const MAX_ITERATIONS: usize = 1000;
 
 pub struct Gaps {
@@ -45,6 +45,10 @@ impl Gaps {
             }
         }
         Self { stations, steps }
+    }
+
+    pub fn len(&self) -> usize {
+        self.stations.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -185,11 +189,18 @@ impl Gaps {
                 (0..rotated.ncols()).for_each(|step| rotated.col_as_slice_mut(step).fill(0.0));
                 for (step, gaps) in &self.steps {
                     let target = groups_mut(rotated, *step);
-                    for gap in gaps.clone() {
-                        for (total, loading) in
-                            target.iter_mut().zip(groups(forward, self.stations[gap]))
-                        {
-                            *total = (Lanes(*total) + Lanes(*loading) * values[gap]).0;
+                    // Two gaps at a time halve the traffic through the target.
+                    for (stations, values) in self.stations[gaps.clone()]
+                        .chunks(2)
+                        .zip(values[gaps.clone()].chunks(2))
+                    {
+                        let (first, second) = (values[0], values.get(1).copied().unwrap_or(0.0));
+                        let loadings = groups(forward, stations[0])
+                            .iter()
+                            .zip(groups(forward, stations[stations.len() - 1]));
+                        for (total, (one, other)) in target.iter_mut().zip(loadings) {
+                            *total =
+                                (Lanes(*total) + (Lanes(*one) * first + Lanes(*other) * second)).0;
                             keep_loop();
                         }
                     }

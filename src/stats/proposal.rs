@@ -1,4 +1,4 @@
-//! Metropolis proposals that leave a Student-t approximation of the posterior unchanged.
+//! Metropolis proposals that leave a Student-t mixture approximation of the posterior unchanged.
 //!
 //! The longest stride is an independent draw from that approximation, which is ideal when it is
 //! good. Shorter strides (preconditioned Crank–Nicolson) act like a random walk and keep skewed
@@ -20,9 +20,7 @@ const LEAST_WEIGHT: f64 = 0.015;
 #[derive(Clone, Debug)]
 pub struct Proposal {
     pub coordinates: Range<usize>,
-    skews: Vec<Skew>,
-    centre: DVector<f64>,
-    root: DMatrix<f64>,
+    components: Vec<Component>,
     weights: [f64; STRIDES.len()],
 }
 
@@ -48,73 +46,109 @@ impl Mileage {
     }
 }
 
-impl Proposal {
-    /// A proposal for some of the coordinates.
-    pub fn new(coordinates: Range<usize>, approximation: &Approximation) -> Option<Self> {
-        let Approximation {
-            skews,
-            mean,
-            covariance,
-        } = approximation;
-        let (start, count) = (coordinates.start, coordinates.len());
-        Some(Self {
-            skews: skews[coordinates.clone()].to_vec(),
-            coordinates,
-            centre: mean.rows(start, count).into(),
-            root: covariance
-                .view((start, start), (count, count))
-                .into_owned()
-                .cholesky()?
-                .unpack(),
-            weights: [1.0, 0.5, 0.5, 0.4, 0.2],
-        })
-    }
+/// A skewed Student-t distribution.
+#[derive(Clone, Debug)]
+struct Component {
+    skews: Vec<Skew>,
+    centre: DVector<f64>,
+    root: DMatrix<f64>,
+}
 
+impl Component {
     fn freedom(&self) -> f64 {
         8.0 + self.centre.len() as f64
     }
 
-    /// Moves a point to a draw that is more dispersed than the approximation, to start a chain.
-    pub fn scatter(&self, point: &mut [f64], stream: &mut Stream) {
-        self.place(&self.centre.map(|_| 1.5 * normal(stream)), point);
-    }
-
-    /// Writes the point that a standardised vector stands for, and returns the log slope there.
-    fn place(&self, standard: &DVector<f64>, point: &mut [f64]) -> f64 {
+    /// The coordinates that a standardised vector stands for.
+    fn place(&self, standard: &DVector<f64>, coordinates: &mut [f64]) {
         let straight = &self.centre + &self.root * standard;
-        for ((target, skew), &value) in point[self.coordinates.clone()]
-            .iter_mut()
-            .zip(&self.skews)
-            .zip(&straight)
-        {
+        for ((target, skew), &value) in coordinates.iter_mut().zip(&self.skews).zip(&straight) {
             *target = skew.bend(value);
         }
-        self.log_slope(&straight)
     }
 
-    fn log_slope(&self, straight: &DVector<f64>) -> f64 {
-        self.skews
+    /// The standardised vector, and the density up to a factor that all components share.
+    fn standardise(&self, coordinates: &[f64]) -> (DVector<f64>, f64) {
+        let count = coordinates.len();
+        let straight = DVector::from_fn(count, |axis, _| {
+            self.skews[axis].straighten(coordinates[axis])
+        });
+        let volume: f64 = (0..count)
+            .map(|axis| self.skews[axis].slope(straight[axis]) * self.root[(axis, axis)])
+            .product();
+        let mut standard = straight - &self.centre;
+        self.root
+            .solve_lower_triangular_unchecked_mut(&mut standard);
+        let tail = (1.0 + standard.norm_squared() / self.freedom())
+            .powf(-0.5 * (self.freedom() + count as f64));
+        (standard, tail / volume)
+    }
+}
+
+/// An index with probability in proportion to its weight.
+fn pick(weights: &[f64], stream: &mut Stream) -> usize {
+    let mut ticket = stream.random::<f64>() * weights.iter().sum::<f64>();
+    let drawn = |weight: &f64| {
+        ticket -= weight;
+        ticket < 0.0
+    };
+    weights.iter().position(drawn).unwrap_or(0)
+}
+
+impl Proposal {
+    /// A proposal for some of the coordinates, from an equal mixture. The first part must cover the whole posterior.
+    pub fn new(coordinates: Range<usize>, mixture: &[Approximation]) -> Option<Self> {
+        let (start, count) = (coordinates.start, coordinates.len());
+        let component = |Approximation {
+                             skews,
+                             mean,
+                             covariance,
+                         }: &Approximation| {
+            let root = covariance
+                .view((start, start), (count, count))
+                .into_owned()
+                .cholesky()?
+                .unpack();
+            Some(Component {
+                skews: skews[start..][..count].to_vec(),
+                centre: mean.rows(start, count).into(),
+                root,
+            })
+        };
+        Some(Self {
+            components: mixture.iter().map(component).collect::<Option<_>>()?,
+            coordinates,
+            weights: [1.0, 0.5, 0.5, 0.4, 0.2],
+        })
+    }
+
+    /// Moves a point to a draw that is more dispersed than the approximation, to start a chain.
+    pub fn scatter(&self, point: &mut [f64], stream: &mut Stream) {
+        let whole = &self.components[0];
+        whole.place(
+            &whole.centre.map(|_| 1.5 * normal(stream)),
+            &mut point[self.coordinates.clone()],
+        );
+    }
+
+    fn standardise(&self, point: &[f64]) -> (Vec<DVector<f64>>, Vec<f64>) {
+        self.components
             .iter()
-            .zip(straight)
-            .map(|(skew, &value)| skew.slope(value))
-            .product::<f64>()
-            .ln()
+            .map(|component| component.standardise(&point[self.coordinates.clone()]))
+            .unzip()
     }
 
     pub fn propose(&self, current: &[f64], stream: &mut Stream) -> Move {
-        let bent = &current[self.coordinates.clone()];
-        let straight = DVector::from_fn(bent.len(), |axis, _| {
-            self.skews[axis].straighten(bent[axis])
-        });
-        let mut from = &straight - &self.centre;
-        self.root.solve_lower_triangular_unchecked_mut(&mut from);
-        let mut ticket = stream.random::<f64>() * self.weights.iter().sum::<f64>();
-        let drawn = |weight: &f64| {
-            ticket -= weight;
-            ticket < 0.0
+        let (standards, densities) = self.standardise(current);
+        let stride = pick(&self.weights, stream);
+        // A short stride stays within a component that could have given the current point.
+        let index = if stride == 0 {
+            stream.random_range(0..densities.len())
+        } else {
+            pick(&densities, stream)
         };
-        let stride = self.weights.iter().position(drawn).unwrap_or(0);
-        let (freedom, count, length) = (self.freedom(), from.len() as f64, STRIDES[stride]);
+        let (component, from) = (&self.components[index], &standards[index]);
+        let (freedom, count, length) = (component.freedom(), from.len() as f64, STRIDES[stride]);
         let mut chi_squared =
             |freedom| stream.sample(ChiSquared::new(freedom).expect("positive freedom"));
         let variance = match stride {
@@ -122,15 +156,18 @@ impl Proposal {
             _ => (freedom + from.norm_squared()) / chi_squared(freedom + count),
         };
         let (keep, spread) = ((1.0 - length * length).sqrt(), length * variance.sqrt());
-        let to = from.map(|value| keep * value + spread * normal(stream));
         let mut point = current.to_vec();
-        let log_slopes = self.place(&to, &mut point) - self.log_slope(&straight);
-        let tails = (freedom + to.norm_squared()) / (freedom + from.norm_squared());
+        component.place(
+            &from.map(|value| keep * value + spread * normal(stream)),
+            &mut point[self.coordinates.clone()],
+        );
+        let (reached, new_densities) = self.standardise(&point);
         Move {
             point,
-            log_correction: 0.5 * (freedom + count) * tails.ln() + log_slopes,
+            log_correction: (densities.iter().sum::<f64>() / new_densities.iter().sum::<f64>())
+                .ln(),
             stride,
-            squared_jump: (to - from).norm_squared(),
+            squared_jump: (&reached[0] - &standards[0]).norm_squared(),
         }
     }
 

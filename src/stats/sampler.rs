@@ -13,8 +13,8 @@ use super::random::{Stream, log_uniform, stream};
 pub const CHAINS: usize = 4;
 pub const MAX_RHAT: f64 = 1.01;
 /// Draws that mix this much too slowly become warm-up instead, at most `MAX_RETUNINGS` times.
-const RETUNE_SHORTFALL: f64 = 4.0;
-const MAX_RETUNINGS: usize = 3;
+const RETUNE_SHORTFALL: f64 = 2.5;
+const MAX_RETUNINGS: usize = 4;
 
 /// A posterior as one chain sees it, with whatever that chain has imputed.
 pub trait Walker: Clone + Send + Sync {
@@ -131,7 +131,7 @@ pub fn sample<W: Walker, E: Send>(
     plan: &Plan,
     watch: Watcher<E>,
 ) -> Result<Option<Sample>, E> {
-    let Some(proposals) = proposals(plan, &plan.start) else {
+    let Some(proposals) = proposals(plan, std::slice::from_ref(&plan.start)) else {
         return Ok(None);
     };
     let start = |chain| {
@@ -162,7 +162,7 @@ pub fn sample<W: Walker, E: Send>(
         let reach = done + (1.0 - done) * 0.5;
         run.extend(batch, done..reach, watch)?;
         done = reach;
-        let diagnoses = run.diagnose();
+        let diagnoses = run.diagnose(|chain| &chain.reports);
         // Both a lack of ESS and the excess of R-hat shrink in proportion to the chains' length.
         let lack = |d: &Diagnosis| (plan.target_ess / d.ess).max((d.rhat - 1.0) / (MAX_RHAT - 1.0));
         let shortfall = diagnoses.iter().map(lack).fold(0.0, f64::max);
@@ -174,10 +174,10 @@ pub fn sample<W: Walker, E: Send>(
         }
         let expected = shortfall * run.length as f64;
         if retunings < MAX_RETUNINGS
-            && expected > RETUNE_SHORTFALL * (first_batch << (retunings + 2)) as f64
+            && expected > RETUNE_SHORTFALL * plan.target_ess.max(400.0) * (1 + retunings) as f64
         {
             retunings += 1;
-            batch = first_batch << retunings;
+            batch = first_batch.max(150 << retunings);
             run.retune(0);
         } else {
             let growth = (1.03 * shortfall - 1.0).clamp(0.08, 1.0);
@@ -186,10 +186,10 @@ pub fn sample<W: Walker, E: Send>(
     }
 }
 
-fn proposals(plan: &Plan, approximation: &Approximation) -> Option<Vec<Proposal>> {
+fn proposals(plan: &Plan, mixture: &[Approximation]) -> Option<Vec<Proposal>> {
     plan.blocks
         .iter()
-        .map(|block| Proposal::new(block.coordinates.clone(), approximation))
+        .map(|block| Proposal::new(block.coordinates.clone(), mixture))
         .collect()
 }
 
@@ -221,11 +221,21 @@ impl<W: Walker> Run<'_, W> {
             .iter()
             .flat_map(|chain| &chain.points[skip * dimension..]);
         let count = CHAINS * (self.length - skip);
-        self.approximation.refit(
-            DMatrix::from_iterator(dimension, count, kept.copied()),
-            self.warm_up > 0,
-        );
-        if let Some(fresh) = proposals(self.plan, &self.approximation) {
+        let points = DMatrix::from_iterator(dimension, count, kept.copied());
+        self.approximation.refit(points.clone(), self.warm_up > 0);
+        let mut mixture = vec![self.approximation.clone()];
+        // Only draws that mixed badly are retuned whole. One Gaussian did not fit them, so slice them.
+        if skip == 0 {
+            let diagnoses = self.diagnose(|chain| &chain.points);
+            let slowest =
+                (0..dimension).min_by(|&a, &b| diagnoses[a].ess.total_cmp(&diagnoses[b].ess));
+            mixture.extend(
+                slowest
+                    .into_iter()
+                    .flat_map(|axis| self.approximation.slices(&points, axis)),
+            );
+        }
+        if let Some(fresh) = proposals(self.plan, &mixture) {
             self.proposals = fresh;
         }
         if self.warm_up > 0 {
@@ -247,11 +257,11 @@ impl<W: Walker> Run<'_, W> {
         }
     }
 
-    fn diagnose(&self) -> Vec<Diagnosis> {
-        let width = self.chains[0].reports.len() / self.length;
+    fn diagnose(&self, record: fn(&Chain<W>) -> &Vec<f64>) -> Vec<Diagnosis> {
+        let width = record(&self.chains[0]).len() / self.length;
         let of_quantity = |quantity: usize| {
             let series = |chain: &Chain<W>| {
-                chain.reports[quantity..]
+                record(chain)[quantity..]
                     .iter()
                     .step_by(width)
                     .copied()

@@ -26,6 +26,9 @@ pub struct Posterior {
     /// For models without time dependence, which need no imputing.
     independent: Option<IndependentSteps>,
     gaps: Gaps,
+    pub gap_share: f64,
+    /// Iterations between draws of the gaps. Few gaps say little about the parameters, so they can wait.
+    gap_interval: usize,
 }
 
 impl Posterior {
@@ -45,8 +48,12 @@ impl Posterior {
             .slow
             .is_none()
             .then(|| IndependentSteps::new(&readings, &regressors));
+        let gaps = Gaps::find(&readings);
+        let gap_share = gaps.len() as f64 / (readings.nrows() * readings.ncols()) as f64;
         Self {
-            gaps: Gaps::find(&readings),
+            gaps,
+            gap_share,
+            gap_interval: gap_share.sqrt().recip().round().min(4.0) as usize,
             problem,
             parameters,
             steps,
@@ -108,6 +115,7 @@ pub struct Chain<'a> {
     filled: Matrix,
     noise_ratios: Vec<f64>,
     guide: Option<Arc<GapGuide>>,
+    iterations: usize,
     /// `None` only while a chain is being built or changed.
     current: Option<Evaluation>,
 }
@@ -121,6 +129,7 @@ impl<'a> Chain<'a> {
             filled: posterior.first_guess(),
             noise_ratios,
             guide: None,
+            iterations: 0,
             current: None,
         };
         chain.move_to(point)?;
@@ -320,13 +329,10 @@ impl Walker for Chain<'_> {
                 value
             }
         }));
-        report.extend(
-            parameters
-                .free
-                .iter()
-                .zip(self.point())
-                .map(|(parameter, &at)| parameter.value(at)),
-        );
-        self.redraw_gaps(&coefficients, stream);
+        report.extend(parameters.free_values(self.point()));
+        self.iterations += 1;
+        if self.iterations.is_multiple_of(self.posterior.gap_interval) {
+            self.redraw_gaps(&coefficients, stream);
+        }
     }
 }

@@ -230,7 +230,7 @@ fn sample(
     ascent.measure_curvature(&mode::density(chain, progress));
     let parameters = &chain.posterior.parameters;
     let (costly, all) = (parameters.costly(), parameters.free.len());
-    // Redrawing the gaps costs about two evaluations, so it pays to move several times between draws.
+    // A move is accepted less often with more parameters, or with imputed gaps shifting their posterior.
     let moves = usize::from(chain.posterior.imputes()) + 1 + costly / 8;
     let blocks = [
         Block {

@@ -17,7 +17,7 @@ use crate::stats::smoother::filter;
 use crate::stats::transform::Transform;
 
 /// The prior standard deviation of a station's log noise ratio.
-const NOISE_RATIO_SD: f64 = 0.8;
+const NOISE_RATIO_SD: f64 = 1.2;
 /// Powers are tried in steps of one over this.
 const POWER_STEPS: usize = 20;
 
@@ -34,22 +34,23 @@ pub fn find<'a>(
     let mut ascent = ascent.ok_or_else(stuck)?;
     let adaptive = posterior.problem.setup.hierarchy().style == Style::Adaptive;
     // EM slows as the share of gaps grows.
-    let observed = posterior.problem.data.readings().count() as f64
-        / (posterior.readings.nrows() * posterior.readings.ncols()) as f64;
+    let observed = 1.0 - posterior.gap_share;
     let rounds = if posterior.imputes() || adaptive {
-        (6.0 / (observed * observed)).min(60.0) as usize
+        (8.0 / (observed * observed)).min(60.0) as usize
     } else {
         0
     };
     for round in 0..=rounds {
         progress.report(round as f64 / (rounds + 1) as f64)?;
+        // Later rounds take shorter steps, which averages out the imputed gaps.
+        let gain = 0.8 * (0.4 * rounds as f64 / round as f64).min(1.0);
         let reached = (|| {
             if rounds > 0 {
                 chain.guide_gaps(stream)?;
                 let coefficients = chain.draw_coefficients(stream);
                 chain.redraw_gaps(&coefficients, stream);
                 if adaptive && round > 0 {
-                    update_noise_ratios(&mut chain, &coefficients, stream)?;
+                    update_noise_ratios(&mut chain, &coefficients, gain, stream)?;
                 }
             }
             ascent.climb(
@@ -86,7 +87,12 @@ pub fn stuck() -> ModelError {
 }
 
 /// One damped step of Fisher scoring for every station's log ratio.
-fn update_noise_ratios(chain: &mut Chain, coefficients: &[f64], stream: &mut Stream) -> Option<()> {
+fn update_noise_ratios(
+    chain: &mut Chain,
+    coefficients: &[f64],
+    gain: f64,
+    stream: &mut Stream,
+) -> Option<()> {
     let Posterior {
         parameters,
         readings,
@@ -110,7 +116,7 @@ fn update_noise_ratios(chain: &mut Chain, coefficients: &[f64], stream: &mut Str
         );
         let score = 0.5 * noise * (squares - count * expected) - prior * ratio.ln();
         let information = 0.5 * count * (noise * expected).powi(2) + prior;
-        ratio.ln() + (0.8 * score / information).clamp(-0.8, 0.8)
+        ratio.ln() + (gain * score / information).clamp(-0.8, 0.8)
     };
     let logs: Vec<f64> = chain.noise_ratios().iter().enumerate().map(step).collect();
     // Their common factor belongs to the nugget.

@@ -33,6 +33,8 @@ pub struct Parameter {
     optional: bool,
     /// It concerns only the lasting levels, which are cheap to move.
     pub lasting: bool,
+    /// A variance that can stand in for this one.
+    rival: Option<&'static str>,
 }
 
 impl Parameter {
@@ -45,6 +47,7 @@ impl Parameter {
             fixed: None,
             optional: false,
             lasting: false,
+            rival: None,
         }
     }
 
@@ -96,6 +99,15 @@ impl Parameter {
     pub fn lasting(self) -> Self {
         Self {
             lasting: true,
+            ..self
+        }
+    }
+
+    /// The data often pin down the sum of two variances far better than either, so such a pair is
+    /// sampled as its sum and its ratio.
+    pub fn trading_with(self, rival: &'static str) -> Self {
+        Self {
+            rival: Some(rival),
             ..self
         }
     }
@@ -210,6 +222,8 @@ pub struct Parameters {
     pub free: Vec<Parameter>,
     /// Coefficients included.
     pub fixed: Values,
+    /// Free variances whose coordinates are the log of their sum and the log of the second over the first.
+    pairs: Vec<(usize, usize)>,
 }
 
 impl Parameters {
@@ -219,7 +233,20 @@ impl Parameters {
             .filter(|parameter| parameter.fixed.is_none())
             .collect();
         free.sort_by_key(|parameter| parameter.lasting);
-        Self { free, fixed }
+        let pair = |(second, parameter): (usize, &Parameter)| {
+            let first = free
+                .iter()
+                .position(|other| Some(other.name.as_str()) == parameter.rival)?;
+            [first, second]
+                .iter()
+                .all(|&index| free[index].bounds == (0.0, f64::INFINITY))
+                .then_some((first, second))
+        };
+        Self {
+            pairs: free.iter().enumerate().filter_map(pair).collect(),
+            free,
+            fixed,
+        }
     }
 
     /// How many free parameters need a pass over the panel when they move.
@@ -229,26 +256,45 @@ impl Parameters {
 
     /// Where the search for the mode begins.
     pub fn start(&self) -> Vec<f64> {
-        self.free
+        let mut point: Vec<f64> = self
+            .free
             .iter()
             .map(|parameter| parameter.default.0)
-            .collect()
+            .collect();
+        for &(first, second) in &self.pairs {
+            point[second] -= point[first];
+            point[first] += point[second].exp().ln_1p();
+        }
+        point
+    }
+
+    /// Each free parameter with its own coordinate. Undoing the pairs has a Jacobian of one.
+    fn coordinates(&self, point: &[f64]) -> impl Iterator<Item = (&Parameter, f64)> {
+        let mut own = point.to_vec();
+        for &(first, second) in &self.pairs {
+            own[first] -= own[second].exp().ln_1p();
+            own[second] += own[first];
+        }
+        self.free.iter().zip(own)
+    }
+
+    pub fn free_values(&self, point: &[f64]) -> impl Iterator<Item = f64> {
+        self.coordinates(point)
+            .map(|(parameter, at)| parameter.value(at))
     }
 
     pub fn values(&self, point: &[f64]) -> Values {
         let free = self
             .free
             .iter()
-            .zip(point)
-            .map(|(parameter, &at)| (parameter.name.clone(), parameter.value(at)));
+            .map(|parameter| parameter.name.clone())
+            .zip(self.free_values(point));
         self.fixed.clone().into_iter().chain(free).collect()
     }
 
     pub fn log_prior(&self, point: &[f64]) -> f64 {
-        self.free
-            .iter()
-            .zip(point)
-            .map(|(parameter, &at)| parameter.log_prior(at))
+        self.coordinates(point)
+            .map(|(parameter, at)| parameter.log_prior(at))
             .sum()
     }
 }
