@@ -490,6 +490,21 @@ paths:
           enum:
           - require
           - interpolate
+      - name: draws
+        in: query
+        description: Adds this many joint realisations to each row. Realisation k is coherent across all rows.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: seed
+        in: query
+        description: Seeds the draws. The default is 0.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
       - name: format
         in: query
         required: false
@@ -1302,7 +1317,7 @@ components:
           default: null
         model:
           $ref: '#/components/schemas/ModelKind'
-          default: ar1_field
+          default: multiscale
         network:
           type: string
         pollutant:
@@ -1344,7 +1359,7 @@ components:
           description: The last date or time, inclusive. The default is the last reading.
         transform:
           $ref: '#/components/schemas/TransformKind'
-          default: sqrt
+          default: auto
       additionalProperties: false
     FitResult:
       allOf:
@@ -1633,7 +1648,7 @@ components:
           default: null
         model:
           $ref: '#/components/schemas/ModelKind'
-          default: ar1_field
+          default: multiscale
         priors:
           type: object
           description: Priors in place of the defaults, by parameter name.
@@ -1656,7 +1671,7 @@ components:
           minimum: 0
         transform:
           $ref: '#/components/schemas/TransformKind'
-          default: sqrt
+          default: auto
       additionalProperties: false
     Network:
       type: object
@@ -1760,6 +1775,14 @@ components:
       - lower
       - upper
       properties:
+        draws:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: float
+          description: Present when asked for. In CSV they are the columns `draw_1`, `draw_2` and so on.
         lat:
           type: number
           format: double
@@ -2254,6 +2277,14 @@ components:
             - lower
             - upper
             properties:
+              draws:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: float
+                description: Present when asked for. In CSV they are the columns `draw_1`, `draw_2` and so on.
               lat:
                 type: number
                 format: double
