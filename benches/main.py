@@ -4,9 +4,11 @@ import argparse
 from collections.abc import Callable, Iterator
 
 import cases
+import gam
 import ingest
 import panels
 import peers
+import recovery
 import stress
 
 Case = Callable[[panels.Panel], Iterator[str]]
@@ -16,8 +18,9 @@ OURS: dict[str, Case] = {
     "map": cases.map_speed,
     "predict": cases.predict_speed,
     "ingest": ingest.ingest_speed,
+    "recovery": recovery.recovery,
 }
-PEERS: dict[str, Case] = {"stan": peers.stan_speed, "gstat": peers.gstat_speed}
+PEERS: dict[str, Case] = {"stan": peers.stan_speed, "gstat": peers.gstat_speed, "gam": gam.against_mgcv}
 
 
 def main() -> None:

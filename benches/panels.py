@@ -19,6 +19,7 @@ class Panel:
     name: str
     stations: pd.DataFrame
     readings: pd.DataFrame
+    held_out: "Panel | None" = None
 
     @property
     def pollutant(self) -> str:
@@ -38,6 +39,12 @@ class Panel:
         lon, lat = self.stations["lon"], self.stations["lat"]
         return lon.min(), lat.min(), lon.max(), lat.max()
 
+    def without(self, ids: list[str]) -> "Panel":
+        """Moves these stations to `held_out`."""
+        stations, readings = (rows["station"].isin(ids) for rows in (self.stations, self.readings))
+        held_out = Panel(self.name, self.stations[stations], self.readings[readings])
+        return Panel(self.name, self.stations[~stations], self.readings[~readings], held_out)
+
 
 def named(name: str) -> Panel:
     if size := re.fullmatch(r"(\d+)x(\d+)", name):
@@ -52,10 +59,10 @@ def read(folder: Path) -> Panel:
 
     def table(stem: str) -> pd.DataFrame:
         plain = folder / f"{stem}.csv"
-        rows = pd.read_csv(plain if plain.exists() else folder / f"{stem}.csv.gz", dtype={"station": str})
-        return rows[~rows["station"].isin(held_out)]
+        return pd.read_csv(plain if plain.exists() else folder / f"{stem}.csv.gz", dtype={"station": str})
 
-    return Panel(folder.resolve().name, table("stations"), table("readings"))
+    whole = Panel(folder.resolve().name, table("stations"), table("readings"))
+    return whole.without(held_out) if held_out else whole
 
 
 def distances_km(stations: pd.DataFrame) -> NDArray[np.float64]:

@@ -2,7 +2,8 @@
 create table jobs (
     id uuid primary key,
     kind text not null,
-    network_id integer not null references networks on delete cascade,
+    -- A simulation belongs to no network.
+    network_id integer references networks on delete cascade,
     -- json keeps the order of fields and the spelling of numbers, which jsonb does not.
     request json not null,
     status text not null default 'queued'

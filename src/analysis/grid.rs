@@ -122,7 +122,7 @@ fn km_per_degree_east(south: f64, north: f64) -> f64 {
     KM_PER_DEGREE * south.midpoint(north).to_radians().cos()
 }
 
-fn checked_bbox([west, south, east, north]: [f64; 4]) -> Result<[f64; 4], ModelError> {
+pub(super) fn checked_bbox([west, south, east, north]: [f64; 4]) -> Result<[f64; 4], ModelError> {
     check_range("bbox west", west, LONGITUDES)?;
     check_range("bbox south", south, LATITUDES)?;
     check_range("bbox east", east, LONGITUDES)?;

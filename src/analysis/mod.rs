@@ -6,6 +6,7 @@ pub mod grid;
 pub mod map;
 pub mod predict;
 pub mod region;
+pub mod simulation;
 mod statistics;
 #[cfg(test)]
 mod tests;

@@ -15,6 +15,7 @@ mod origin;
 mod predict;
 pub mod problem;
 mod readings;
+mod simulations;
 mod state;
 mod stations;
 pub mod table;
@@ -40,6 +41,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(fits::routes())
         .merge(map::routes())
         .merge(predict::routes())
+        .merge(simulations::routes())
 }
 
 /// The description of every route.

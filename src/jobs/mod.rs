@@ -2,6 +2,7 @@
 
 pub mod fit;
 mod lifecycle;
+pub mod simulation;
 pub mod worker;
 
 use crate::models::ModelError;
@@ -23,6 +24,7 @@ pub enum JobError {
 async fn run(store: &Store, attempt: &Attempt, progress: Progress) -> Result<Output, JobError> {
     match attempt.kind {
         JobKind::Fit => fit::run(store, attempt, progress).await,
+        JobKind::Simulation => simulation::run(attempt, progress).await,
     }
 }
 

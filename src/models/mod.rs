@@ -6,6 +6,7 @@ pub mod covariates;
 pub mod dataset;
 mod error;
 pub mod fit;
+mod gam;
 mod gaussian;
 mod gp;
 mod gpp;
@@ -17,6 +18,7 @@ pub mod progress;
 mod regression;
 mod rw_field;
 mod sanity;
+mod scale;
 pub mod scene;
 pub mod segments;
 pub mod sources;
@@ -63,6 +65,7 @@ fn model(kind: ModelKind) -> &'static dyn Model {
         ModelKind::Gpp => &gpp::MODEL,
         ModelKind::Ar1Field => &ar1_field::MODEL,
         ModelKind::RwField => &rw_field::MODEL,
+        ModelKind::Gam => &gam::Gam,
     }
 }
 

@@ -24,6 +24,7 @@ pub enum ModelKind {
     Gpp,
     Ar1Field,
     RwField,
+    Gam,
 }
 
 /// The family of correlation in space.

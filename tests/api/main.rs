@@ -12,4 +12,5 @@ mod networks;
 mod predictions;
 mod readings;
 mod service;
+mod simulations;
 mod snapshot;

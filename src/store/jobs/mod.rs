@@ -19,12 +19,14 @@ use parts::Part;
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum JobKind {
     Fit,
+    Simulation,
 }
 
 impl JobKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Fit => "fit",
+            Self::Simulation => "simulation",
         }
     }
 }
@@ -44,7 +46,8 @@ pub enum JobStatus {
 #[derive(Clone, Debug, Serialize, ToSchema, sqlx::FromRow)]
 pub struct Job {
     pub id: Uuid,
-    pub network: String,
+    /// Null for a simulation.
+    pub network: Option<String>,
     #[serde(skip)]
     pub public: bool,
     pub status: JobStatus,
@@ -85,10 +88,10 @@ pub struct Listing<'a> {
 macro_rules! select_jobs {
     ($result:literal, $rest:literal) => {
         concat!(
-            "select jobs.id, networks.name as network, networks.public, status, progress, error, request,
-                    jobs.created_at, started_at, finished_at, ",
+            "select jobs.id, networks.name as network, networks.public is true as public, status, progress,
+                    error, request, jobs.created_at, started_at, finished_at, ",
             $result,
-            " as result from jobs join networks on networks.id = network_id ",
+            " as result from jobs left join networks on networks.id = network_id ",
             $rest
         )
     };
@@ -112,6 +115,25 @@ pub async fn submit(store: &Store, job: NewJob<'_>) -> Result<Uuid, StoreError> 
         return Err(networks::unknown(job.network));
     }
     parts::insert(&mut transaction, id, &job.inputs).await?;
+    queue::add(store, &mut transaction, id).await?;
+    transaction.commit().await?;
+    Ok(id)
+}
+
+/// Stores and queues a job whose request is its only input.
+pub async fn submit_without_network(
+    store: &Store,
+    kind: JobKind,
+    request: &Value,
+) -> Result<Uuid, StoreError> {
+    let id = Uuid::new_v4();
+    let mut transaction = store.pool.begin().await?;
+    sqlx::query("insert into jobs (id, kind, request) values ($1, $2, $3::text::json)")
+        .bind(id)
+        .bind(kind)
+        .bind(request.to_string())
+        .execute(&mut *transaction)
+        .await?;
     queue::add(store, &mut transaction, id).await?;
     transaction.commit().await?;
     Ok(id)

@@ -1,0 +1,61 @@
+//! The job that draws a synthetic network.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{JobError, compute, fresh_seed};
+use crate::analysis::simulation::{SimulationRequest, simulate};
+use crate::models::progress::Progress;
+use crate::models::spec::TransformKind;
+use crate::store::jobs::attempt::{Attempt, Output};
+use crate::store::jobs::{self, JobKind};
+use crate::store::{Store, StoreError, fits};
+
+/// What a simulation that succeeded adds to its job.
+#[derive(Serialize, ToSchema)]
+pub struct SimulationResult {
+    seed: u64,
+    unit: String,
+    /// The first step.
+    from: String,
+    /// The last step.
+    to: String,
+    stations: usize,
+    readings: usize,
+    notes: Vec<String>,
+}
+
+pub async fn submit(store: &Store, mut request: SimulationRequest) -> Result<Uuid, JobError> {
+    request.check()?;
+    request.seed.get_or_insert_with(fresh_seed);
+    let request = serde_json::json!(request);
+    Ok(jobs::submit_without_network(store, JobKind::Simulation, &request).await?)
+}
+
+pub(super) async fn run(attempt: &Attempt, progress: Progress) -> Result<Output, JobError> {
+    let request = SimulationRequest::deserialize(&attempt.request)
+        .map_err(|error| StoreError::Corrupt(format!("the simulation's request: {error}")))?;
+    compute(move || {
+        let seed = request.seed.unwrap_or_default();
+        let data = simulate(&request, seed, &progress)?;
+        let zeros = data.readings().filter(|&reading| reading == 0.0).count();
+        let clipped = (request.transform == TransformKind::Sqrt && zeros > 0).then(|| {
+            format!("{zeros} values were negative on the square-root scale and became 0, which will bias a fit.")
+        });
+        let result = SimulationResult {
+            seed,
+            unit: data.unit.clone(),
+            from: data.calendar.label(data.first),
+            to: data.calendar.label(data.last()),
+            stations: data.stations.len(),
+            readings: data.readings().count(),
+            notes: clipped.into_iter().collect(),
+        };
+        Ok(Output {
+            result: serde_json::json!(result),
+            parts: vec![fits::freeze(&data)],
+        })
+    })
+    .await
+}

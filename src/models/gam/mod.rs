@@ -1,0 +1,142 @@
+//! `gam`: y = intercept + f(place) + f(time) + f(hour of day) + Σ f(covariate) + ε.
+//!
+//! Mahdi §3.2. Each f is a penalised spline whose smoothness is chosen by REML, and ε is
+//! independent with variance `nugget`. Nothing is sampled.
+
+mod predictor;
+mod sums;
+mod terms;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::dataset::Dataset;
+use super::fit::{Draws, Fit, FitReport, FitState, ParameterSummary};
+use super::predictor::Predictor;
+use super::progress::Progress;
+use super::spec::{CovarianceKind, ModelSpec};
+use super::{Model, ModelError, covariates, scale};
+use crate::stats::penalised::Solution;
+use crate::stats::transform::Transform;
+use predictor::GamPredictor;
+use sums::Sums;
+use terms::Terms;
+
+pub struct Gam;
+
+/// The coefficients are not stored: they follow from these and whichever data are opened.
+#[derive(Serialize, Deserialize)]
+struct Learned {
+    transform: Transform,
+    /// One for each term, by name.
+    penalties: std::collections::BTreeMap<String, f64>,
+    noise: f64,
+}
+
+impl Model for Gam {
+    fn check(&self, spec: &ModelSpec, _: &Dataset) -> Result<(), ModelError> {
+        let options = [
+            ("fixed", !spec.fixed.is_empty()),
+            ("priors", !spec.priors.is_empty()),
+            ("segments", spec.segments.is_some()),
+        ];
+        match options.iter().find(|(_, given)| *given) {
+            Some((name, _)) => Err(ModelError::Invalid(format!(
+                "{name} is given, but means nothing to the model gam: leave it out"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn fit(
+        &self,
+        spec: &ModelSpec,
+        data: &Dataset,
+        _seed: u64,
+        progress: &Progress,
+    ) -> Result<Fit, ModelError> {
+        let completed = covariates::complete(data)?;
+        let terms = Terms::new(data, &completed.values)?;
+        let transforms = scale::candidates(spec.transform, data);
+        let sums = Sums::new(
+            &terms,
+            data,
+            &completed.values,
+            &transforms,
+            &progress.stage(0.0, 0.8),
+        )?;
+        let count = data.readings().count() as f64;
+        let candidates = transforms
+            .par_iter()
+            .enumerate()
+            .map(|(index, &transform)| {
+                progress.check()?;
+                let regression = sums.regression(index);
+                let (solution, settled) = regression.optimise().ok_or_else(failed)?;
+                let log_slope =
+                    data.readings().map(|z| transform.log_slope(z)).sum::<f64>() / count;
+                let score = solution.score + regression.contrasts() * log_slope;
+                Ok((score, transform, solution, settled))
+            });
+        let candidates = candidates.collect::<Result<Vec<_>, ModelError>>()?;
+        let (_, transform, solution, converged) = (candidates.into_iter())
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .ok_or_else(failed)?;
+
+        let mut report = FitReport {
+            converged,
+            notes: completed.notes,
+            ..FitReport::default()
+        };
+        scale::describe(transform, data, &mut report);
+        describe(spec, &terms, &solution, &mut report);
+        let names = terms.list.into_iter().map(|term| term.name);
+        let learned = Learned {
+            transform,
+            penalties: names.zip(solution.penalties).collect(),
+            noise: solution.noise,
+        };
+        Ok(Fit {
+            report,
+            draws: Draws::default(),
+            state: FitState::new(spec, &learned),
+        })
+    }
+
+    fn open(&self, state: &FitState, data: Arc<Dataset>) -> Result<Box<dyn Predictor>, ModelError> {
+        Ok(Box::new(GamPredictor::new(&state.learned()?, &data)?))
+    }
+}
+
+fn describe(spec: &ModelSpec, terms: &Terms, solution: &Solution, report: &mut FitReport) {
+    report
+        .parameters
+        .insert("nugget".into(), ParameterSummary::exactly(solution.noise));
+    let smooths = terms.list.iter().zip(&solution.penalties).map(|(term, penalty)| {
+        let edf: f64 = solution.freedom[term.columns.clone()].iter().sum();
+        let penalty = (!term.penalised.is_empty()).then_some(penalty);
+        json!({"term": term.name, "edf": edf, "basis_size": term.columns.len(), "smoothing_parameter": penalty})
+    });
+    report.detail("smooths", smooths.collect::<Vec<_>>());
+    report.detail("edf", solution.freedom.iter().sum::<f64>());
+    report.notes.push(
+        "gam takes its residuals as independent, so its intervals for true values and for means over places or times are too narrow.".into(),
+    );
+    if spec.covariance != CovarianceKind::default() {
+        report.notes.push("covariance has no effect on gam.".into());
+    }
+    if !report.converged {
+        report
+            .notes
+            .push("The search for the smoothing parameters did not settle.".into());
+    }
+}
+
+fn failed() -> ModelError {
+    ModelError::Numerical("the splines of gam could not be solved for".into())
+}
