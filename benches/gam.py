@@ -28,7 +28,8 @@ def against_mgcv(panel: Panel) -> Iterator[str]:
         command = ["Rscript", str(Path(__file__).with_name("gam.R")), *covariates]
         rmse, seconds, discrete = map(float, subprocess.check_output(command, input=as_csv(rows)).split())
         yield (
-            f"{', '.join(covariates) or 'no covariates'}: RMSE {(errors**2).mean() ** 0.5:.3f} in {cost.cpu_seconds:.3f} CPU-s; "
+            f"{', '.join(covariates) or 'no covariates'}: "
+            f"RMSE {(errors**2).mean() ** 0.5:.3f} in {cost.cpu_seconds:.3f} CPU-s; "
             f"bam {rmse:.3f} in {seconds:.3f} CPU-s, or {discrete:.3f} with discrete = TRUE"
         )
 
