@@ -1151,6 +1151,204 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/simulations:
+    get:
+      tags:
+      - simulations
+      summary: List simulations, newest first
+      operationId: list_simulations
+      parameters:
+      - name: network
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/JobStatus'
+      - name: limit
+        in: query
+        description: Rows per page.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: after
+        in: query
+        description: Where the page starts. `next` fills it in.
+        required: false
+        schema:
+          type: string
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: The simulations, without their results
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_Job'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - simulations
+      summary: Draw a synthetic network from given parameters
+      operationId: create_simulation
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SimulationRequest'
+        required: true
+      responses:
+        '202':
+          description: The simulation is queued
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Accepted'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/simulations/{id}:
+    get:
+      tags:
+      - simulations
+      summary: Get a simulation's status, and its result once it has succeeded
+      operationId: get_simulation
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The simulation
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Simulation'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - simulations
+      summary: Cancel a simulation, or remove one that has ended
+      operationId: delete_simulation
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The simulation is cancelled
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '204':
+          description: The simulation is removed
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/simulations/{id}/readings:
+    get:
+      tags:
+      - simulations
+      summary: Get a simulation's readings
+      description: Gaps have no row. The table is never paged, and its CSV or its JSON `rows` upload to a network as they are.
+      operationId: get_simulated_readings
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: A row per reading
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_SimulatedReading'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/simulations/{id}/stations:
+    get:
+      tags:
+      - simulations
+      summary: Get a simulation's stations
+      description: The table is never paged, and its CSV or its JSON `rows` upload to a network as they are.
+      operationId: get_simulated_stations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: A row per station
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_SimulatedStation'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
 components:
   schemas:
     Accepted:
@@ -1242,6 +1440,46 @@ components:
       additionalProperties:
         type: number
         format: double
+    FieldKind:
+      type: string
+      enum:
+      - gp
+      - ar1_field
+      - rw_field
+    FieldParameters:
+      type: object
+      description: Named and scaled as in a fit's result.
+      required:
+      - variance
+      - range_km
+      properties:
+        intercept:
+          type: number
+          format: double
+        nugget:
+          type: number
+          format: double
+          description: The variance of the noise.
+        range_km:
+          type: number
+          format: double
+        rho:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: For `ar1_field` only.
+        smoothness:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: For `matern` only.
+        variance:
+          type: number
+          format: double
+          description: The field's. For `rw_field`, that of one step's change.
+      additionalProperties: false
     FinishedFit:
       allOf:
       - $ref: '#/components/schemas/Job'
@@ -1443,7 +1681,6 @@ components:
       description: What every job reports, whatever it computes.
       required:
       - id
-      - network
       - status
       - progress
       - request
@@ -1466,7 +1703,10 @@ components:
           type: string
           format: uuid
         network:
-          type: string
+          type:
+          - string
+          - 'null'
+          description: Null for a simulation.
         progress:
           type: number
           format: double
@@ -1621,6 +1861,7 @@ components:
       - gpp
       - ar1_field
       - rw_field
+      - gam
     ModelSpec:
       type: object
       description: |-
@@ -2004,6 +2245,139 @@ components:
         items:
           type: string
       description: '`"year"`, or the date on which each segment begins.'
+    SimulatedReading:
+      type: object
+      required:
+      - station
+      - time
+      properties:
+        station:
+          type: string
+        time:
+          type: string
+      additionalProperties:
+        type: number
+        format: double
+        description: One field, named for the pollutant.
+    SimulatedStation:
+      type: object
+      required:
+      - station
+      - lon
+      - lat
+      properties:
+        lat:
+          type: number
+          format: double
+        lon:
+          type: number
+          format: double
+        station:
+          type: string
+      additionalProperties: false
+    Simulation:
+      allOf:
+      - $ref: '#/components/schemas/Job'
+      - oneOf:
+        - $ref: '#/components/schemas/SimulationResult'
+        - type: 'null'
+    SimulationRequest:
+      type: object
+      required:
+      - model
+      - parameters
+      - steps
+      properties:
+        bbox:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: West, south, east, north.
+        covariance:
+          $ref: '#/components/schemas/CovarianceKind'
+        from:
+          type: string
+          description: 'The first step: 2020-01-01 unless given.'
+        gap_share:
+          type: number
+          format: double
+          description: The chance that each reading is left out.
+        model:
+          $ref: '#/components/schemas/FieldKind'
+        parameters:
+          $ref: '#/components/schemas/FieldParameters'
+        pollutant:
+          type: string
+          description: 'The name of the readings'' column: `pm10` unless given.'
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The same request and seed give the same numbers. Without one, a seed is drawn and reported.
+          minimum: 0
+        sites:
+          type:
+          - integer
+          - 'null'
+          description: How many sites to scatter over `bbox`.
+          minimum: 0
+        stations:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/SimulatedStation'
+          description: Given sites, instead of `sites` and `bbox`.
+        step:
+          $ref: '#/components/schemas/Step'
+        steps:
+          type: integer
+          minimum: 0
+        time_zone:
+          type: string
+          description: UTC unless given.
+        transform:
+          $ref: '#/components/schemas/TransformKind'
+          description: 'The scale of the field: `none` (the default), `sqrt` or `log`.'
+      additionalProperties: false
+    SimulationResult:
+      type: object
+      description: What a simulation that succeeded adds to its job.
+      required:
+      - seed
+      - unit
+      - from
+      - to
+      - stations
+      - readings
+      - notes
+      properties:
+        from:
+          type: string
+          description: The first step.
+        notes:
+          type: array
+          items:
+            type: string
+        readings:
+          type: integer
+          minimum: 0
+        seed:
+          type: integer
+          format: int64
+          minimum: 0
+        stations:
+          type: integer
+          minimum: 0
+        to:
+          type: string
+          description: The last step.
+        unit:
+          type: string
     Stamps:
       type: string
       description: Which end of its interval a time marks.
@@ -2176,7 +2550,6 @@ components:
             description: What every job reports, whatever it computes.
             required:
             - id
-            - network
             - status
             - progress
             - request
@@ -2199,7 +2572,10 @@ components:
                 type: string
                 format: uuid
               network:
-                type: string
+                type:
+                - string
+                - 'null'
+                description: Null for a simulation.
               progress:
                 type: number
                 format: double
@@ -2374,6 +2750,72 @@ components:
                 format: double
               variable:
                 type: string
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_SimulatedReading:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - station
+            - time
+            properties:
+              station:
+                type: string
+              time:
+                type: string
+            additionalProperties:
+              type: number
+              format: double
+              description: One field, named for the pollutant.
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_SimulatedStation:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - station
+            - lon
+            - lat
+            properties:
+              lat:
+                type: number
+                format: double
+              lon:
+                type: number
+                format: double
+              station:
+                type: string
+            additionalProperties: false
         unit:
           type:
           - string
