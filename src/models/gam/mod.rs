@@ -3,6 +3,7 @@
 //! Mahdi §3.2. Each f is a penalised spline whose smoothness is chosen by REML, and ε is
 //! independent with variance `nugget`. Nothing is sampled.
 
+mod joint;
 mod predictor;
 mod sums;
 mod terms;

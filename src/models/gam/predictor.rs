@@ -8,6 +8,7 @@ use super::{Learned, failed};
 use crate::models::dataset::Dataset;
 use crate::models::predictor::{Cell, Marginals, Predictor, Target, Targets};
 use crate::models::progress::Progress;
+use crate::models::scene::{Collector, Scene};
 use crate::models::{ModelError, covariates};
 use crate::stats::linalg::{self, Matrix};
 use crate::stats::mixture::Mixtures;
@@ -19,12 +20,12 @@ const CELLS_PER_BLOCK: usize = 512;
 pub struct GamPredictor {
     pub(super) terms: Terms,
     covariates: usize,
-    transform: Transform,
-    noise: f64,
+    pub(super) transform: Transform,
+    pub(super) noise: f64,
     /// The last coefficient is the unknown level of the trend beyond the data.
-    coefficients: Vec<f64>,
+    pub(super) coefficients: Vec<f64>,
     /// Its product with its transpose is the coefficients' covariance.
-    spread: Matrix,
+    pub(super) spread: Matrix,
     /// The steps over which the trend forgets its value at the end of the data.
     memory: f64,
 }
@@ -133,7 +134,7 @@ impl GamPredictor {
             .exp()
     }
 
-    fn noise(&self, target: Target) -> f64 {
+    pub(super) fn noise(&self, target: Target) -> f64 {
         match target {
             Target::Reading => self.noise,
             Target::True => 0.0,
@@ -160,6 +161,10 @@ impl Predictor for GamPredictor {
             sds,
             transform: self.transform,
         }))
+    }
+
+    fn simulate(&self, scene: &Scene, collector: &dyn Collector) -> Result<(), ModelError> {
+        super::joint::simulate(self, scene, collector)
     }
 
     fn memory_bytes(&self) -> usize {

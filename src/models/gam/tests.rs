@@ -4,8 +4,10 @@ use super::*;
 use crate::air::calendar::{Calendar, Step, Zone};
 use crate::models::dataset::{Covariate, CovariateValues, Station};
 use crate::models::predictor::{Cell, CovariateSource, Place, Target, Targets};
+use crate::models::scene::{Scene, gather};
 use crate::models::spec::{ModelKind, TransformKind};
 use crate::stats::linalg::{self, Matrix, product};
+use crate::stats::moments::mean_and_sd;
 use crate::stats::penalised::FAINT_PENALTY;
 use crate::stats::random::{normal, stream};
 use crate::stats::sphere::Position;
@@ -250,4 +252,44 @@ fn options_of_bayesian_models_are_refused_by_name() {
     spec.fixed.insert("nugget".into(), 1.0);
     let error = crate::models::check(&spec, &panel(5, 5, |y| y)).unwrap_err();
     assert!(error.to_string().starts_with("fixed is given"));
+}
+
+#[test]
+fn joint_draws_have_the_spread_of_the_coefficients_and_the_noise() {
+    const DRAWS: usize = 5000;
+    let data = panel(12, 40, |y| y);
+    let predictor = open(&fit(&data, TransformKind::None), &data);
+    let cells = [(20, 5), (21, 5), (20, 90), (21, 90)];
+    let design = at(&cells, |targets| {
+        predictor.map_blocks(targets, |_, rows| rows)
+    });
+    let loadings = product(design.unwrap()[0].as_ref(), predictor.spread.as_ref());
+    let draws = at(&cells, |targets| {
+        let scene = Scene {
+            places: targets.places,
+            steps: &[5, 90],
+            wanted: Some(&|_| vec![20, 21]),
+            covariates: &Known,
+            target: Target::Reading,
+            continuous: true,
+            realisations: DRAWS,
+            seed: 1,
+            progress: &Progress::default(),
+        };
+        gather(&predictor, &scene).unwrap()
+    });
+    let (means, _) = predict(&predictor, &cells);
+    for weights in [[1.0, 0.0, 0.0, 0.0], [1.0; 4], [0.0, 0.0, 1.0, -1.0]] {
+        let combine = |value: &dyn Fn(usize) -> f32| {
+            (0..4)
+                .map(|cell| weights[cell] * f64::from(value(cell)))
+                .sum::<f64>()
+        };
+        let (mean, sd) =
+            mean_and_sd((0..DRAWS).map(|draw| combine(&|cell| draws[cell * DRAWS + draw])));
+        let shared = product(loadings.transpose(), linalg::column(&weights)).squared_norm_l2();
+        let expected = (shared + predictor.noise * linalg::dot(&weights, &weights)).sqrt();
+        assert!((mean - combine(&|cell| means[cell])).abs() < 0.06 * expected);
+        assert!((sd / expected - 1.0).abs() < 0.04);
+    }
 }
