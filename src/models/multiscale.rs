@@ -24,17 +24,20 @@ fn parameters(scales: &Scales) -> Vec<Parameter> {
     let extent = scales.extent_km;
     let variance = |name, share: f64| Parameter::positive(name, share * scales.variance, 1.5);
     let mut parameters = vec![
-        variance("variance", 0.5),
-        Parameter::positive("range_km", 0.7 * extent, 1.2),
-        Parameter::between("rho", (-1.0, 1.0), 0.6, 1.5),
+        // Where readings have more than two time scales, the weather may be the slow field, or the
+        // fast one beside a local drift.
+        variance("variance", 0.5).or_near(0.05 * scales.variance),
+        Parameter::positive("range_km", 0.7 * extent, 1.2).or_near(0.3 * extent),
+        Parameter::between("rho", (-1.0, 1.0), 0.6, 1.5).or_near(0.93),
         Parameter::between("rho_2", (-1.0, 1.0), 0.0, 0.6),
         variance("site_variance", 0.03)
             .optional()
             .trading_with("nugget"),
         variance("fast_variance", 0.1)
             .optional()
-            .trading_with("variance"),
-        Parameter::positive("fast_range_km", 0.3 * extent, 1.2),
+            .trading_with("variance")
+            .or_near(0.6 * scales.variance),
+        Parameter::positive("fast_range_km", 0.3 * extent, 1.2).or_near(1.5 * extent),
         variance("nugget", 0.03),
         Parameter::real("anisotropy_east", 0.2),
         Parameter::real("anisotropy_northeast", 0.2),

@@ -1,8 +1,9 @@
-//! A skewed approximation of a posterior: jointly Gaussian once each coordinate is straightened.
+//! A skewed approximation of a posterior: a mixture whose parts are Gaussian once each coordinate is straightened.
 
 use nalgebra::{DMatrix, DVector};
 
 use super::diagnostics::quantile;
+use super::student::Student;
 
 /// Lopsidedness below this is taken for chance.
 const CHANCE_SKEW: f64 = 0.08;
@@ -61,6 +62,8 @@ impl Skew {
 
 #[derive(Clone, Debug)]
 pub struct Approximation {
+    /// Its share of a mixture.
+    pub weight: f64,
     pub skews: Vec<Skew>,
     /// Of the straightened coordinates.
     pub mean: DVector<f64>,
@@ -70,32 +73,15 @@ pub struct Approximation {
 impl Approximation {
     pub fn gaussian(mean: DVector<f64>, covariance: DMatrix<f64>) -> Self {
         Self {
+            weight: 1.0,
             skews: vec![Skew::NONE; mean.len()],
             mean,
             covariance,
         }
     }
 
-    /// An approximation to each slice of the draws along one coordinate. Together they follow a curved ridge or several modes.
-    pub fn slices(&self, points: &DMatrix<f64>, axis: usize) -> Vec<Self> {
-        const SLICES: usize = 4;
-        let mut order: Vec<usize> = (0..points.ncols()).collect();
-        order.sort_by(|&a, &b| points[(axis, a)].total_cmp(&points[(axis, b)]));
-        // Neighbouring slices overlap by half, which leaves no valley between them.
-        let half = order.len() / (SLICES + 1);
-        let slice = |index: usize| {
-            let mut part = Self::gaussian(self.mean.clone(), self.covariance.clone());
-            part.refit(
-                points.select_columns(&order[index * half..][..2 * half]),
-                false,
-            );
-            part
-        };
-        (0..SLICES).map(slice).collect()
-    }
-
     /// Learns from draws, a column each.
-    pub fn refit(&mut self, mut points: DMatrix<f64>, skewed: bool) {
+    fn refit(&mut self, mut points: DMatrix<f64>, skewed: bool) {
         let (dimension, count) = points.shape();
         for (mut row, skew) in points
             .row_iter_mut()
@@ -120,5 +106,58 @@ impl Approximation {
             .covariance
             .component_mul(&(&rescale * rescale.transpose()));
         self.covariance = (own * count as f64 + earlier * trust) / (count as f64 + trust);
+    }
+}
+
+/// Refits each part of a mixture to the draws (columns) that it explains best.
+pub fn refit(mixture: &mut [Approximation], points: &DMatrix<f64>, skewed: bool) {
+    // A part that the chains have hardly seen is left as it is, and still proposed now and then.
+    const LEAST_WEIGHT: f64 = 0.03;
+    let (dimension, count) = points.shape();
+    let students: Vec<Option<Student>> = mixture
+        .iter()
+        .map(|part| Student::new(part, 0..dimension))
+        .collect();
+    let mut members = vec![Vec::new(); mixture.len()];
+    for (draw, point) in points.as_slice().chunks(dimension.max(1)).enumerate() {
+        let densities = students.iter().map(|student| {
+            student
+                .as_ref()
+                .map_or(0.0, |student| student.standardise(point).1)
+        });
+        let best = densities.enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
+        members[best.map_or(0, |(part, _)| part)].push(draw);
+    }
+    for (part, members) in mixture.iter_mut().zip(members) {
+        part.weight = (members.len() as f64 / count as f64).max(LEAST_WEIGHT);
+        if members.len() > 5 * dimension {
+            part.refit(
+                points.select_columns(&members),
+                skewed && members.len() > 15 * dimension,
+            );
+        }
+    }
+}
+
+/// Adds a part for each slice of the draws along one coordinate, so that the mixture can follow a curved ridge.
+pub fn split(mixture: &mut Vec<Approximation>, points: &DMatrix<f64>, axis: usize) {
+    const SLICES: usize = 3;
+    let Some(main) = mixture
+        .iter()
+        .max_by(|a, b| a.weight.total_cmp(&b.weight))
+        .cloned()
+    else {
+        return;
+    };
+    let mut order: Vec<usize> = (0..points.ncols()).collect();
+    order.sort_by(|&a, &b| points[(axis, a)].total_cmp(&points[(axis, b)]));
+    mixture.iter_mut().for_each(|part| part.weight /= 2.0);
+    for slice in order.chunks_exact(order.len() / SLICES) {
+        let mut part = Approximation {
+            weight: 0.5 / SLICES as f64,
+            ..main.clone()
+        };
+        part.refit(points.select_columns(slice), true);
+        mixture.push(part);
     }
 }

@@ -41,6 +41,13 @@ impl Ascent {
         Some(ascent)
     }
 
+    /// Whether a point lies well outside this mode.
+    pub fn is_far_from(&self, point: &DVector<f64>) -> bool {
+        let offset = point - &self.point;
+        (0..offset.len())
+            .any(|axis| offset[axis].powi(2) > 9.0 * self.covariance[(axis, axis)] + 0.25)
+    }
+
     /// Takes up to `steps` quasi-Newton (BFGS) steps.
     pub fn climb(&mut self, density: LogDensity, steps: usize) -> Option<()> {
         let mut height = density(self.point.as_slice())?;

@@ -81,6 +81,13 @@ pub struct Update {
     pub innovations: Matrix,
 }
 
+impl Update {
+    /// Of the first member's readings given those before, without the constant in 2π.
+    pub fn log_likelihood(&self) -> f64 {
+        0.5 * (linalg::log_det(&self.whitener) - self.innovations.row(0).squared_norm_l2())
+    }
+}
+
 impl StateSpace {
     pub fn steps(&self) -> usize {
         self.panel.ncols()

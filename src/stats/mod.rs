@@ -28,6 +28,7 @@ pub mod series;
 pub mod smoother;
 pub mod sphere;
 pub mod spline;
+pub mod student;
 pub mod thinning;
 pub mod transform;
 pub mod vecchia;

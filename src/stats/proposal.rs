@@ -6,12 +6,13 @@
 
 use std::ops::Range;
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 use rand::RngExt;
 use rand_distr::ChiSquared;
 
-use super::approximation::{Approximation, Skew};
+use super::approximation::Approximation;
 use super::random::{Stream, normal};
+use super::student::Student;
 
 const STRIDES: [f64; 5] = [1.0, 0.8, 0.55, 0.3, 0.1];
 /// Every stride keeps this share of the most useful one's weight.
@@ -20,7 +21,7 @@ const LEAST_WEIGHT: f64 = 0.015;
 #[derive(Clone, Debug)]
 pub struct Proposal {
     pub coordinates: Range<usize>,
-    components: Vec<Component>,
+    components: Vec<Student>,
     weights: [f64; STRIDES.len()],
 }
 
@@ -46,45 +47,6 @@ impl Mileage {
     }
 }
 
-/// A skewed Student-t distribution.
-#[derive(Clone, Debug)]
-struct Component {
-    skews: Vec<Skew>,
-    centre: DVector<f64>,
-    root: DMatrix<f64>,
-}
-
-impl Component {
-    fn freedom(&self) -> f64 {
-        8.0 + self.centre.len() as f64
-    }
-
-    /// The coordinates that a standardised vector stands for.
-    fn place(&self, standard: &DVector<f64>, coordinates: &mut [f64]) {
-        let straight = &self.centre + &self.root * standard;
-        for ((target, skew), &value) in coordinates.iter_mut().zip(&self.skews).zip(&straight) {
-            *target = skew.bend(value);
-        }
-    }
-
-    /// The standardised vector, and the density up to a factor that all components share.
-    fn standardise(&self, coordinates: &[f64]) -> (DVector<f64>, f64) {
-        let count = coordinates.len();
-        let straight = DVector::from_fn(count, |axis, _| {
-            self.skews[axis].straighten(coordinates[axis])
-        });
-        let volume: f64 = (0..count)
-            .map(|axis| self.skews[axis].slope(straight[axis]) * self.root[(axis, axis)])
-            .product();
-        let mut standard = straight - &self.centre;
-        self.root
-            .solve_lower_triangular_unchecked_mut(&mut standard);
-        let tail = (1.0 + standard.norm_squared() / self.freedom())
-            .powf(-0.5 * (self.freedom() + count as f64));
-        (standard, tail / volume)
-    }
-}
-
 /// An index with probability in proportion to its weight.
 fn pick(weights: &[f64], stream: &mut Stream) -> usize {
     let mut ticket = stream.random::<f64>() * weights.iter().sum::<f64>();
@@ -96,25 +58,9 @@ fn pick(weights: &[f64], stream: &mut Stream) -> usize {
 }
 
 impl Proposal {
-    /// A proposal for some of the coordinates, from an equal mixture. The first part must cover the whole posterior.
+    /// A proposal for some of the coordinates.
     pub fn new(coordinates: Range<usize>, mixture: &[Approximation]) -> Option<Self> {
-        let (start, count) = (coordinates.start, coordinates.len());
-        let component = |Approximation {
-                             skews,
-                             mean,
-                             covariance,
-                         }: &Approximation| {
-            let root = covariance
-                .view((start, start), (count, count))
-                .into_owned()
-                .cholesky()?
-                .unpack();
-            Some(Component {
-                skews: skews[start..][..count].to_vec(),
-                centre: mean.rows(start, count).into(),
-                root,
-            })
-        };
+        let component = |part| Student::new(part, coordinates.clone());
         Some(Self {
             components: mixture.iter().map(component).collect::<Option<_>>()?,
             coordinates,
@@ -123,10 +69,10 @@ impl Proposal {
     }
 
     /// Moves a point to a draw that is more dispersed than the approximation, to start a chain.
-    pub fn scatter(&self, point: &mut [f64], stream: &mut Stream) {
-        let whole = &self.components[0];
-        whole.place(
-            &whole.centre.map(|_| 1.5 * normal(stream)),
+    pub fn scatter(&self, chain: usize, point: &mut [f64], stream: &mut Stream) {
+        let part = &self.components[chain % self.components.len()];
+        part.place(
+            &part.centre.map(|_| 1.5 * normal(stream)),
             &mut point[self.coordinates.clone()],
         );
     }
@@ -143,7 +89,14 @@ impl Proposal {
         let stride = pick(&self.weights, stream);
         // A short stride stays within a component that could have given the current point.
         let index = if stride == 0 {
-            stream.random_range(0..densities.len())
+            pick(
+                &self
+                    .components
+                    .iter()
+                    .map(|part| part.weight)
+                    .collect::<Vec<_>>(),
+                stream,
+            )
         } else {
             pick(&densities, stream)
         };
@@ -167,7 +120,7 @@ impl Proposal {
             log_correction: (densities.iter().sum::<f64>() / new_densities.iter().sum::<f64>())
                 .ln(),
             stride,
-            squared_jump: (&reached[0] - &standards[0]).norm_squared(),
+            squared_jump: (&reached[index] - from).norm_squared().min(4.0 * count),
         }
     }
 

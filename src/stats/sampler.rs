@@ -5,7 +5,7 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
-use super::approximation::Approximation;
+use super::approximation::{self, Approximation};
 use super::diagnostics::{Diagnosis, diagnose};
 use super::proposal::{Mileage, Proposal};
 use super::random::{Stream, log_uniform, stream};
@@ -13,7 +13,7 @@ use super::random::{Stream, log_uniform, stream};
 pub const CHAINS: usize = 4;
 pub const MAX_RHAT: f64 = 1.01;
 /// Draws that mix this much too slowly become warm-up instead, at most `MAX_RETUNINGS` times.
-const RETUNE_SHORTFALL: f64 = 2.5;
+const RETUNE_SHORTFALL: f64 = 4.0;
 const MAX_RETUNINGS: usize = 4;
 
 /// A posterior as one chain sees it, with whatever that chain has imputed.
@@ -39,7 +39,8 @@ pub struct Block {
 
 pub struct Plan {
     pub blocks: Vec<Block>,
-    pub start: Approximation,
+    /// The posterior around each of its modes. Chains start from them in turn.
+    pub modes: Vec<Approximation>,
     pub target_ess: f64,
     pub seed: u64,
 }
@@ -47,7 +48,7 @@ pub struct Plan {
 impl Plan {
     /// The cap on each chain's length.
     pub fn max_draws(&self) -> usize {
-        (5.0 * self.target_ess).max(10_000.0) as usize
+        (5.0 * self.target_ess).max(20_000.0) as usize
     }
 }
 
@@ -76,11 +77,11 @@ struct Chain<W> {
 }
 
 impl<W: Walker> Chain<W> {
-    fn start(mut walker: W, proposals: &[Proposal], mut stream: Stream) -> Self {
+    fn start(mut walker: W, proposals: &[Proposal], index: usize, mut stream: Stream) -> Self {
         let mut point = walker.point().to_vec();
         proposals
             .iter()
-            .for_each(|proposal| proposal.scatter(&mut point, &mut stream));
+            .for_each(|proposal| proposal.scatter(index, &mut point, &mut stream));
         if let Some((_, candidate)) = walker.evaluate(&point) {
             walker.accept(candidate);
         }
@@ -120,7 +121,7 @@ struct Run<'a, W> {
     plan: &'a Plan,
     chains: Vec<Chain<W>>,
     proposals: Vec<Proposal>,
-    approximation: Approximation,
+    mixture: Vec<Approximation>,
     length: usize,
     warm_up: usize,
 }
@@ -131,13 +132,14 @@ pub fn sample<W: Walker, E: Send>(
     plan: &Plan,
     watch: Watcher<E>,
 ) -> Result<Option<Sample>, E> {
-    let Some(proposals) = proposals(plan, std::slice::from_ref(&plan.start)) else {
+    let Some(proposals) = proposals(plan, &plan.modes) else {
         return Ok(None);
     };
     let start = |chain| {
         Chain::start(
             walker.clone(),
             &proposals,
+            chain,
             stream(plan.seed, &[chain as u64]),
         )
     };
@@ -146,11 +148,11 @@ pub fn sample<W: Walker, E: Send>(
         plan,
         chains,
         proposals,
-        approximation: plan.start.clone(),
+        mixture: plan.modes.clone(),
         length: 0,
         warm_up: 0,
     };
-    let dimension = plan.start.mean.len();
+    let dimension = plan.modes[0].mean.len();
     run.extend(20 + dimension, 0.0..0.05, watch)?;
     run.retune(run.length / 2);
     run.extend(40 + 6 * dimension, 0.05..0.15, watch)?;
@@ -215,27 +217,25 @@ impl<W: Walker> Run<'_, W> {
 
     /// Refits the proposals to the draws after the first `skip`, and discards all as warm-up.
     fn retune(&mut self, skip: usize) {
-        let dimension = self.plan.start.mean.len();
+        let dimension = self.mixture[0].mean.len();
         let kept = self
             .chains
             .iter()
             .flat_map(|chain| &chain.points[skip * dimension..]);
         let count = CHAINS * (self.length - skip);
         let points = DMatrix::from_iterator(dimension, count, kept.copied());
-        self.approximation.refit(points.clone(), self.warm_up > 0);
-        let mut mixture = vec![self.approximation.clone()];
-        // Only draws that mixed badly are retuned whole. One Gaussian did not fit them, so slice them.
+        // Only draws that mixed badly are retuned whole, and then the mixture needs more parts.
         if skip == 0 {
             let diagnoses = self.diagnose(|chain| &chain.points);
-            let slowest =
-                (0..dimension).min_by(|&a, &b| diagnoses[a].ess.total_cmp(&diagnoses[b].ess));
-            mixture.extend(
-                slowest
-                    .into_iter()
-                    .flat_map(|axis| self.approximation.slices(&points, axis)),
-            );
+            if let Some(slowest) =
+                (0..dimension).min_by(|&a, &b| diagnoses[a].ess.total_cmp(&diagnoses[b].ess))
+            {
+                approximation::split(&mut self.mixture, &points, slowest);
+                approximation::refit(&mut self.mixture, &points, true);
+            }
         }
-        if let Some(fresh) = proposals(self.plan, &mixture) {
+        approximation::refit(&mut self.mixture, &points, self.warm_up > 0);
+        if let Some(fresh) = proposals(self.plan, &self.mixture) {
             self.proposals = fresh;
         }
         if self.warm_up > 0 {

@@ -72,7 +72,7 @@ pub struct Conditional {
 impl Conditional {
     pub fn new(problem: &Problem, values: &Values) -> Result<Self, Singular> {
         let placed = problem.place(values);
-        let space = problem.state_space(&placed)?;
+        let space = problem.state_space(&placed, &problem.noise_ratios())?;
         let features = Features::new(&placed, &space);
         let smoother = Smoother::new(Arc::new(space), Ensemble::Mean)?;
         let adaptive = problem.setup.hierarchy().style == Style::Adaptive;

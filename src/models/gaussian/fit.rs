@@ -93,11 +93,10 @@ impl Inputs<'_> {
         progress: &Progress,
     ) -> Result<Learned, ModelError> {
         let posterior = self.posterior(transform)?;
-        let (chain, ascent) =
-            mode::find(&posterior, &mut stream(self.seed, &[u64::MAX]), progress)?;
+        let (chain, modes) = mode::find(&posterior, &mut stream(self.seed, &[u64::MAX]), progress)?;
         Ok(learned(
             &chain,
-            vec![posterior.parameters.values(ascent.point.as_slice())],
+            vec![posterior.parameters.values(modes[0].point.as_slice())],
         ))
     }
 
@@ -156,7 +155,7 @@ pub fn fit(
         ..inputs
     }
     .posterior(transform)?;
-    let (chain, ascent) = mode::find(
+    let (chain, modes) = mode::find(
         &posterior,
         &mut stream(seed, &[u64::MAX]),
         &progress.stage(0.1, 0.15),
@@ -175,7 +174,7 @@ pub fn fit(
     let mut draws = Draws::default();
     let mut chosen = vec![parameters.fixed.clone()];
     if !names.is_empty() {
-        let sample = sample(&chain, ascent, spec, seed, &progress.stage(0.15, 1.0))?;
+        let sample = sample(&chain, modes, spec, seed, &progress.stage(0.15, 1.0))?;
         summarise(&sample, &names, spec, &mut report);
         if !parameters.free.is_empty() {
             chosen = thin(&sample, parameters, data.stations.len());
@@ -221,13 +220,16 @@ fn learned(chain: &Chain, representatives: Vec<Values>) -> Learned {
 
 fn sample(
     chain: &Chain,
-    mut ascent: Ascent,
+    modes: Vec<Ascent>,
     spec: &ModelSpec,
     seed: u64,
     progress: &Progress,
 ) -> Result<Sample, ModelError> {
     // If this fails, the search's own estimate stands and warm-up corrects it.
-    ascent.measure_curvature(&mode::density(chain, progress));
+    let approximate = |mut mode: Ascent| {
+        mode.measure_curvature(&mode::density(chain, progress));
+        Approximation::gaussian(mode.point, mode.covariance)
+    };
     let parameters = &chain.posterior.parameters;
     let (costly, all) = (parameters.costly(), parameters.free.len());
     // A move is accepted less often with more parameters, or with imputed gaps shifting their posterior.
@@ -247,7 +249,7 @@ fn sample(
             .into_iter()
             .filter(|block| !block.coordinates.is_empty())
             .collect(),
-        start: Approximation::gaussian(ascent.point, ascent.covariance),
+        modes: modes.into_iter().map(approximate).collect(),
         target_ess: spec.target_ess.into(),
         seed,
     };
@@ -256,7 +258,7 @@ fn sample(
 
 /// Small networks leave their parameters uncertain and are cheap to predict from, so they keep more draws.
 fn thin(sample: &Sample, parameters: &Parameters, stations: usize) -> Vec<Values> {
-    let count = 1 << (20_000 / stations.pow(2)).clamp(4, 32).ilog2();
+    let count = (25_000 / stations.pow(2) / 4 * 4).clamp(4, 32);
     let dimension = parameters.free.len();
     let values = |draw: usize| parameters.values(&sample.points[draw * dimension..][..dimension]);
     representatives(&sample.points, dimension, count)

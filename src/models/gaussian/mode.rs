@@ -21,13 +21,72 @@ const NOISE_RATIO_SD: f64 = 1.2;
 /// Powers are tried in steps of one over this.
 const POWER_STEPS: usize = 20;
 
-/// Alternates between climbing and redrawing the gaps (stochastic EM).
+/// A second mode is proposed if its log mass is within this of the best one's.
+const RIVAL_MARGIN: f64 = 10.0;
+
+/// The modes that matter, best first, and a chain that stands at the best.
 pub fn find<'a>(
     posterior: &'a Posterior,
     stream: &mut Stream,
     progress: &Progress,
+) -> Result<(Chain<'a>, Vec<Ascent>), ModelError> {
+    let parameters = &posterior.parameters;
+    let (chain, first) = search(
+        posterior,
+        parameters.start(),
+        stream,
+        &progress.stage(0.0, 0.5),
+    )?;
+    let second = parameters
+        .second_start()
+        .and_then(|start| search(posterior, start, stream, &progress.stage(0.5, 1.0)).ok());
+    progress.check()?;
+    let Some((other_chain, second)) = second.filter(|(_, second)| first.is_far_from(&second.point))
+    else {
+        return Ok((chain, vec![first]));
+    };
+    let lead = log_mass(&chain, &first)? - log_mass(&other_chain, &second)?;
+    let (chain, mut modes) = if lead >= 0.0 {
+        (chain, vec![first, second])
+    } else {
+        (other_chain, vec![second, first])
+    };
+    modes.truncate(if lead.abs() < RIVAL_MARGIN { 2 } else { 1 });
+    Ok((chain, modes))
+}
+
+/// Laplace's estimate from the observed readings alone, since imputed gaps favour the mode that drew them.
+fn log_mass(chain: &Chain, mode: &Ascent) -> Result<f64, ModelError> {
+    let Posterior {
+        problem,
+        parameters,
+        ..
+    } = chain.posterior;
+    let space = problem.state_space(
+        &problem.place(&parameters.values(chain.point())),
+        chain.noise_ratios(),
+    )?;
+    let mut mass = parameters.log_prior(chain.point()) + 0.5 * mode.covariance.determinant().ln();
+    mass -= 0.5
+        * chain
+            .noise_ratios()
+            .iter()
+            .map(|ratio| (ratio.ln() / NOISE_RATIO_SD).powi(2))
+            .sum::<f64>();
+    let mut belief = space.initial(Ensemble::Mean);
+    for step in 0..space.steps() {
+        mass += filter(&space, &mut belief, step, Ensemble::Mean)?.log_likelihood();
+    }
+    Ok(mass)
+}
+
+/// Alternates between climbing and redrawing the gaps (stochastic EM).
+fn search<'a>(
+    posterior: &'a Posterior,
+    start: Vec<f64>,
+    stream: &mut Stream,
+    progress: &Progress,
 ) -> Result<(Chain<'a>, Ascent), ModelError> {
-    let start = posterior.parameters.start();
     let mut chain = Chain::new(posterior, &start).ok_or_else(stuck)?;
     let ascent = Ascent::new(start, &density(&chain, progress));
     progress.check()?;
@@ -153,7 +212,7 @@ pub fn best_power(
         recode: &recode,
     };
 
-    let space = problem.state_space(&problem.place(values))?;
+    let space = problem.state_space(&problem.place(values), &problem.noise_ratios())?;
     let (mut belief, mut squares) = (space.initial(ensemble), vec![0.0; candidates.len()]);
     for step in 0..space.steps() {
         progress.check()?;

@@ -35,6 +35,8 @@ pub struct Parameter {
     pub lasting: bool,
     /// A variance that can stand in for this one.
     rival: Option<&'static str>,
+    /// Where the second search for a mode starts it, if not where the first does.
+    second_start: Option<f64>,
 }
 
 impl Parameter {
@@ -48,6 +50,7 @@ impl Parameter {
             optional: false,
             lasting: false,
             rival: None,
+            second_start: None,
         }
     }
 
@@ -108,6 +111,14 @@ impl Parameter {
     pub fn trading_with(self, rival: &'static str) -> Self {
         Self {
             rival: Some(rival),
+            ..self
+        }
+    }
+
+    /// Its rough value under another explanation of the same data, where a second mode may lie.
+    pub fn or_near(self, value: f64) -> Self {
+        Self {
+            second_start: Some(value),
             ..self
         }
     }
@@ -256,11 +267,29 @@ impl Parameters {
 
     /// Where the search for the mode begins.
     pub fn start(&self) -> Vec<f64> {
-        let mut point: Vec<f64> = self
-            .free
-            .iter()
-            .map(|parameter| parameter.default.0)
-            .collect();
+        self.paired(
+            self.free
+                .iter()
+                .map(|parameter| parameter.default.0)
+                .collect(),
+        )
+    }
+
+    /// Where the search for a second mode begins, if the model may have one.
+    pub fn second_start(&self) -> Option<Vec<f64>> {
+        let start = |parameter: &Parameter| {
+            let second = parameter
+                .second_start
+                .map(|value| parameter.coordinate(value));
+            second
+                .filter(|second| second.is_finite())
+                .unwrap_or(parameter.default.0)
+        };
+        Some(self.paired(self.free.iter().map(start).collect()))
+            .filter(|second| *second != self.start())
+    }
+
+    fn paired(&self, mut point: Vec<f64>) -> Vec<f64> {
         for &(first, second) in &self.pairs {
             point[second] -= point[first];
             point[first] += point[second].exp().ln_1p();

@@ -82,7 +82,11 @@ impl Problem {
             .collect()
     }
 
-    pub fn state_space(&self, placed: &Placed) -> Result<StateSpace, Singular> {
+    pub fn state_space(
+        &self,
+        placed: &Placed,
+        noise_ratios: &[f64],
+    ) -> Result<StateSpace, Singular> {
         let factored = |covariance| Factored::new(covariance).ok_or(Singular);
         let slow = placed.process.slow.as_ref().map(|(_, dynamics)| {
             let space = placed.slow().ok_or(Singular)?;
@@ -96,7 +100,7 @@ impl Problem {
         Ok(StateSpace {
             slow: slow.transpose()?,
             lasting: placed.lasting().map(factored).transpose()?,
-            white: factored(placed.white(&self.noise_ratios()))?,
+            white: factored(placed.white(noise_ratios))?,
             segments: self.segments.clone(),
             prior: self.setup.prior.clone(),
             regressors: Arc::new(self.regressors(placed.process.carry, &steps)),

@@ -10,7 +10,7 @@ use crate::models::gaussian::fit::{Inputs, Learned};
 use crate::models::gaussian::predictor::GaussianPredictor;
 use crate::models::predictor::{Target, Targets};
 use crate::stats::kalman::Ensemble;
-use crate::stats::linalg::log_det;
+
 use crate::stats::moments::mean_and_sd;
 use crate::stats::random::stream;
 use crate::stats::sampler::Walker;
@@ -70,14 +70,12 @@ fn the_filters_likelihood_with_gaps_equals_the_dense_one() {
         let data = world.dataset(0.3, 2);
         let problem = posterior(&world, &data).problem;
         let space = problem
-            .state_space(&problem.place(&world.spec.fixed))
+            .state_space(&problem.place(&world.spec.fixed), &problem.noise_ratios())
             .unwrap();
         let mut belief = space.initial(Ensemble::Mean);
         let updates =
             (0..STEPS).map(|step| filter(&space, &mut belief, step, Ensemble::Mean).unwrap());
-        let got: f64 = updates
-            .map(|update| 0.5 * (log_det(&update.whitener) - update.innovations.squared_norm_l2()))
-            .sum();
+        let got: f64 = updates.map(|update| update.log_likelihood()).sum();
         let expected = world.log_likelihood(&problem.setup, &data);
         assert!(
             (got - expected).abs() < 1e-4,
