@@ -5,7 +5,7 @@ use super::fit::FitReport;
 use super::spec::TransformKind;
 use crate::stats::transform::Transform;
 
-const POWER_STEPS: u8 = 10;
+const POWER_STEPS: u8 = 20;
 
 pub fn candidates(kind: TransformKind, data: &Dataset) -> Vec<Transform> {
     let with_power = |power| Transform::for_readings(power, data.readings());

@@ -16,7 +16,7 @@ use crate::models::fit::{Draws, Fit, FitReport, FitState, ParameterSummary};
 use crate::models::knots::Knots;
 use crate::models::progress::Progress;
 use crate::models::spec::{ModelSpec, TransformKind};
-use crate::models::{ModelError, covariates};
+use crate::models::{ModelError, covariates, scale};
 use crate::stats::approximation::Approximation;
 use crate::stats::ascent::Ascent;
 use crate::stats::diagnostics::quantile;
@@ -56,15 +56,14 @@ pub fn check(spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError> {
 }
 
 fn first_transform(spec: &ModelSpec, data: &Dataset) -> Transform {
-    match spec.transform {
-        TransformKind::None => Transform::IDENTITY,
-        TransformKind::Sqrt => Transform::for_readings(0.5, data.readings()),
-        TransformKind::Log => Transform::for_readings(0.0, data.readings()),
-        // All powers share the logarithm's shift, or their likelihoods would not compare.
-        TransformKind::Auto => Transform {
+    let transform = scale::candidates(spec.transform, data)[0];
+    if spec.transform == TransformKind::Auto {
+        Transform {
             power: FIRST_POWER,
-            ..Transform::for_readings(0.0, data.readings())
-        },
+            ..transform
+        }
+    } else {
+        transform
     }
 }
 
@@ -312,19 +311,7 @@ fn summarise(sample: &Sample, names: &[String], spec: &ModelSpec, report: &mut F
 }
 
 fn describe(setup: &Setup, data: &Dataset, report: &mut FitReport) {
-    report.detail("transform", setup.transform);
-    if setup.transform.shift != 0.0 {
-        let (shift, unit) = (setup.transform.shift, &data.unit);
-        report.notes.push(format!("Readings were shifted by {shift:.4} {unit} before the transform, because some are zero or negative."));
-    }
-    let floor = setup.transform.floor();
-    let raised = data.readings().filter(|&reading| reading < floor).count();
-    if raised > 0 {
-        report.notes.push(format!(
-            "{raised} readings below {floor:.4} {} were modelled as equal to it.",
-            data.unit
-        ));
-    }
+    scale::describe(setup.transform, data, report);
     if let Some(knots) = &setup.knots {
         report.detail(
             "knots",

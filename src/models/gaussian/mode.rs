@@ -7,6 +7,8 @@ use super::parameters::Values;
 use super::problem::Problem;
 use crate::models::ModelError;
 use crate::models::progress::Progress;
+use crate::models::scale;
+use crate::models::spec::TransformKind;
 use crate::stats::ascent::Ascent;
 use crate::stats::kalman::Ensemble;
 use crate::stats::linalg::{add_scaled, product};
@@ -18,8 +20,6 @@ use crate::stats::transform::Transform;
 
 /// The prior standard deviation of a station's log noise ratio.
 const NOISE_RATIO_SD: f64 = 1.2;
-/// Powers are tried in steps of one over this.
-const POWER_STEPS: usize = 20;
 
 /// A second mode is proposed if its log mass is within this of the best one's.
 const RIVAL_MARGIN: f64 = 10.0;
@@ -190,12 +190,7 @@ pub fn best_power(
     progress: &Progress,
 ) -> Result<Transform, ModelError> {
     let (current, data) = (problem.setup.transform, &problem.data);
-    let candidates: Vec<Transform> = (0..=POWER_STEPS)
-        .map(|step| Transform {
-            power: step as f64 / POWER_STEPS as f64,
-            ..current
-        })
-        .collect();
+    let candidates = scale::candidates(TransformKind::Auto, data);
     // Every candidate is rescaled to the current one's mean and spread, for which the priors were made.
     let moments = |transform: &Transform| {
         mean_and_sd(data.readings().map(|reading| transform.forward(reading)))
