@@ -50,6 +50,15 @@ pub trait Model: Sync {
     /// Conditions on a data set with the fit's covariates. Its stations and steps may differ from the fit's.
     fn open(&self, state: &FitState, data: Arc<Dataset>) -> Result<Box<dyn Predictor>, ModelError>;
 
+    /// As [`Self::open`], for work that opens a fit many times. It may leave out the parameters' uncertainty.
+    fn open_quickly(
+        &self,
+        state: &FitState,
+        data: Arc<Dataset>,
+    ) -> Result<Box<dyn Predictor>, ModelError> {
+        self.open(state, data)
+    }
+
     /// The definition of a Bayesian model.
     fn hierarchy(&self) -> Option<&Hierarchy> {
         None
@@ -89,4 +98,19 @@ pub fn fit(
 
 pub fn open(state: &FitState, data: Arc<Dataset>) -> Result<Box<dyn Predictor>, ModelError> {
     model(state.spec.model).open(state, data)
+}
+
+pub fn open_quickly(
+    state: &FitState,
+    data: Arc<Dataset>,
+) -> Result<Box<dyn Predictor>, ModelError> {
+    model(state.spec.model).open_quickly(state, data)
+}
+
+/// Whether recent readings inform its forecasts. If not, it forecasts its climatology.
+pub fn has_memory(spec: &ModelSpec) -> bool {
+    !matches!(
+        spec.model,
+        ModelKind::Regression | ModelKind::Gp | ModelKind::Gam
+    )
 }

@@ -1,9 +1,12 @@
 //! What every fitted model offers: predictive distributions at places and steps.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::ModelError;
+use super::dataset::Dataset;
 use super::scene::{Collector, Scene};
 use crate::stats::mixture::Mixtures;
 use crate::stats::sphere::Position;
@@ -90,6 +93,23 @@ impl Marginals {
 pub trait Predictor: Send + Sync {
     /// A row for each of at most [`MAX_CELLS_PER_CALL`] cells, in their order. May use threads.
     fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError>;
+
+    /// As [`Self::marginals`], but each cell knows only the readings up to `lead` steps before it.
+    ///
+    /// The default suits a model that does not condition on the data that it is opened with.
+    fn forecasts(
+        &self,
+        targets: &Targets,
+        target: Target,
+        _lead: usize,
+    ) -> Result<Marginals, ModelError> {
+        self.marginals(targets, target)
+    }
+
+    /// The same fit on newer data, if that can be had more cheaply than by opening it afresh.
+    fn updated(&self, _data: Arc<Dataset>) -> Option<Result<Box<dyn Predictor>, ModelError>> {
+        None
+    }
 
     /// Joint realisations. The same scene and seed give the same numbers on any number of threads.
     fn simulate(&self, _scene: &Scene, _collector: &dyn Collector) -> Result<(), ModelError> {

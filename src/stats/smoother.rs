@@ -42,6 +42,11 @@ pub struct Posterior<'a> {
 }
 
 impl Posterior<'_> {
+    /// Whether it knows nothing of its own step's readings.
+    pub fn is_forecast(&self) -> bool {
+        self.hindsight.is_none()
+    }
+
     /// The leading `columns` entries of each member's state.
     pub fn members(&self, columns: usize) -> Matrix {
         let mut members = self.filtered.members.subcols(0, columns).to_owned();
@@ -90,9 +95,33 @@ impl Smoother {
         let steps = space.steps();
         let affordable = (CHECKPOINT_BYTES / (16 * space.size().pow(2))).max(steps.isqrt());
         let stretch = steps.div_ceil(affordable).max(4);
-        let mut belief = space.initial(ensemble);
-        let (mut beliefs, mut surprises) = (Vec::new(), Vec::new());
-        for step in 0..steps {
+        let beliefs = vec![Arc::new(space.initial(ensemble))];
+        Self::run(space, ensemble, stretch, beliefs, Vec::new())
+    }
+
+    /// For the same model on a panel whose first `unchanged` steps are this one's.
+    pub fn resume(&self, space: Arc<StateSpace>, unchanged: usize) -> Result<Self, Singular> {
+        let kept = unchanged.min(space.steps() - 1) / self.stretch;
+        let surprises = self.surprises[..kept * self.stretch].to_vec();
+        Self::run(
+            space,
+            self.ensemble,
+            self.stretch,
+            self.beliefs[..=kept].to_vec(),
+            surprises,
+        )
+    }
+
+    /// Continues the forward pass from the last of the beliefs.
+    fn run(
+        space: Arc<StateSpace>,
+        ensemble: Ensemble<'static>,
+        stretch: usize,
+        mut beliefs: Vec<Arc<Belief>>,
+        mut surprises: Vec<Surprise>,
+    ) -> Result<Self, Singular> {
+        let mut belief = Arc::unwrap_or_clone(beliefs.pop().expect("there is an initial belief"));
+        for step in surprises.len()..space.steps() {
             if step % stretch == 0 {
                 beliefs.push(Arc::new(belief.clone()));
             }
@@ -127,23 +156,9 @@ impl Smoother {
     ) -> Result<(), E> {
         let (past, future) =
             steps.split_at(steps.partition_point(|&step| step < self.space.steps()));
-        if !future.is_empty() {
-            let (mut belief, mut next) = (
-                Belief::clone(&self.beliefs[self.hindsights.len()]),
-                self.space.steps(),
-            );
-            for (index, &step) in future.iter().enumerate() {
-                (next..=step).for_each(|step| self.space.advance(&mut belief, step, self.ensemble));
-                next = step + 1;
-                show(
-                    past.len() + index,
-                    &Posterior {
-                        filtered: &belief,
-                        hindsight: None,
-                    },
-                )?;
-            }
-        }
+        self.visit_forecasts(future, 1, |index, posterior| {
+            show(past.len() + index, posterior)
+        })?;
         let mut unseen = past.len();
         while unseen > 0 {
             let stretch = past[unseen - 1] / self.stretch;
@@ -153,6 +168,46 @@ impl Smoother {
                 show(first + index, posterior)
             })?;
             unseen = first;
+        }
+        Ok(())
+    }
+
+    /// Shows what was expected at each of some ascending steps from the readings up to `lead` steps before it.
+    pub fn visit_forecasts<E: From<Singular>>(
+        &self,
+        steps: &[usize],
+        lead: usize,
+        mut show: impl FnMut(usize, &Posterior) -> Result<(), E>,
+    ) -> Result<(), E> {
+        // Each belief is paired with the step that it would move into next.
+        let (mut filtered, mut ahead) = (None::<(usize, Belief)>, None);
+        for (index, &step) in steps.iter().enumerate() {
+            let known = (step + 1)
+                .saturating_sub(lead.max(1))
+                .min(self.space.steps());
+            let checkpoint = if known == self.space.steps() {
+                self.hindsights.len()
+            } else {
+                known / self.stretch
+            };
+            let start = known.min(checkpoint * self.stretch);
+            filtered.take_if(|(next, _)| *next < start);
+            let (next, belief) =
+                filtered.get_or_insert_with(|| (start, Belief::clone(&self.beliefs[checkpoint])));
+            for step in std::mem::replace(next, known)..known {
+                filter(&self.space, belief, step, self.ensemble)?;
+            }
+            ahead.take_if(|(origin, _, _)| *origin != known);
+            let (_, next, belief) = ahead.get_or_insert_with(|| (known, known, belief.clone()));
+            (std::mem::replace(next, step + 1)..=step)
+                .for_each(|step| self.space.advance(belief, step, self.ensemble));
+            show(
+                index,
+                &Posterior {
+                    filtered: belief,
+                    hindsight: None,
+                },
+            )?;
         }
         Ok(())
     }

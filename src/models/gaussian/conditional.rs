@@ -56,6 +56,13 @@ impl Block {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Question {
+    pub target: Target,
+    /// Hides the readings of this many steps up to each cell's, and all later ones.
+    pub lead: Option<usize>,
+}
+
 /// Means and standard deviations on the transformed scale.
 pub type Moments = Vec<(f32, f32)>;
 
@@ -70,11 +77,19 @@ pub struct Conditional {
 }
 
 impl Conditional {
-    pub fn new(problem: &Problem, values: &Values) -> Result<Self, Singular> {
+    /// `earlier` is the same draw on a panel that shares this many leading steps.
+    pub fn new(
+        problem: &Problem,
+        values: &Values,
+        earlier: Option<(&Self, usize)>,
+    ) -> Result<Self, Singular> {
         let placed = problem.place(values);
         let space = problem.state_space(&placed, &problem.noise_ratios())?;
         let features = Features::new(&placed, &space);
-        let smoother = Smoother::new(Arc::new(space), Ensemble::Mean)?;
+        let smoother = match earlier {
+            Some((earlier, unchanged)) => earlier.smoother.resume(Arc::new(space), unchanged)?,
+            None => Smoother::new(Arc::new(space), Ensemble::Mean)?,
+        };
         let adaptive = problem.setup.hierarchy().style == Style::Adaptive;
         let step_scales = if adaptive {
             step_scales(&smoother.surprises)
@@ -119,7 +134,7 @@ impl Conditional {
         targets: &Targets,
         steps: &[usize],
         blocks: &[Vec<Block>],
-        target: Target,
+        Question { target, lead }: Question,
     ) -> Result<Vec<Moments>, ModelError> {
         let slow = self.placed.process.slow.as_ref();
         let slow_variances = slow.map_or_else(
@@ -127,8 +142,13 @@ impl Conditional {
             |(_, dynamics)| dynamics.variances(steps, &problem.segments),
         );
         let mut moments = vec![Vec::new(); steps.len()];
-        self.smoother.visit(steps, |index, posterior| {
+        let mut show = |index: usize, posterior: &Posterior| {
             let (step, blocks) = (steps[index], &blocks[index]);
+            let scale = if posterior.is_forecast() {
+                1.0
+            } else {
+                self.step_scale(step)
+            };
             // For many cells it is cheaper to find the features' own moments once.
             let many =
                 blocks.iter().map(|block| block.cells.len()).sum::<usize>() > self.width() / 2;
@@ -177,10 +197,7 @@ impl Conditional {
                     };
                     let variance =
                         f64::from(variances[row]).max(0.0) + unknown.sum::<f64>() + noise;
-                    (
-                        means[row],
-                        ((variance * self.step_scale(step)) as f32).sqrt(),
-                    )
+                    (means[row], ((variance * scale) as f32).sqrt())
                 };
                 Ok::<Moments, ModelError>(block.places.iter().enumerate().map(finish).collect())
             };
@@ -190,7 +207,11 @@ impl Conditional {
                 .collect::<Result<Vec<_>, _>>()?
                 .concat();
             Ok::<_, ModelError>(())
-        })?;
+        };
+        match lead {
+            None => self.smoother.visit(steps, &mut show)?,
+            Some(lead) => self.smoother.visit_forecasts(steps, lead, &mut show)?,
+        }
         Ok(moments)
     }
 
@@ -258,7 +279,7 @@ impl Conditional {
         );
         if let Some(fast) = self.features.basis(Layer::Fast) {
             // The fast field is kriged from what the state leaves of this step's readings.
-            let white = WhiteAtStep::new(self, step)?;
+            let white = WhiteAtStep::new(self, posterior, step)?;
             let features = rows.get(.., fast.columns.clone());
             let seen = product(features, white.seen.transpose());
             let weights = product(seen.as_ref(), white.whitener.as_ref());
@@ -298,9 +319,17 @@ pub struct WhiteAtStep {
 }
 
 impl WhiteAtStep {
-    pub fn new(conditional: &Conditional, step: usize) -> Result<Self, Singular> {
+    pub fn new(
+        conditional: &Conditional,
+        posterior: &Posterior,
+        step: usize,
+    ) -> Result<Self, Singular> {
         let space = &conditional.smoother.space;
-        let observed = space.observed(step);
+        let observed = if posterior.is_forecast() {
+            Vec::new()
+        } else {
+            space.observed(step)
+        };
         let whitener = linalg::invert_lower(
             &linalg::cholesky(linalg::select(&space.white.covariance, &observed))
                 .ok_or(Singular)?,

@@ -22,7 +22,7 @@ use crate::stats::ascent::Ascent;
 use crate::stats::diagnostics::quantile;
 use crate::stats::moments::mean_and_sd;
 use crate::stats::random::stream;
-use crate::stats::sampler::{self, Block, CHAINS, MAX_RHAT, Plan, Sample};
+use crate::stats::sampler::{self, Block, CHAINS, MAX_RHAT, Plan, Sample, Walker};
 use crate::stats::thinning::representatives;
 use crate::stats::transform::Transform;
 
@@ -36,6 +36,7 @@ const POWER_TOLERANCE: f64 = 0.12;
 #[derive(Serialize, Deserialize)]
 pub struct Learned {
     pub setup: Setup,
+    pub mode: Values,
     pub representatives: Vec<Values>,
 }
 
@@ -92,26 +93,20 @@ impl Inputs<'_> {
         progress: &Progress,
     ) -> Result<Learned, ModelError> {
         let posterior = self.posterior(transform)?;
-        let (chain, modes) = mode::find(&posterior, &mut stream(self.seed, &[u64::MAX]), progress)?;
-        Ok(learned(
-            &chain,
-            vec![posterior.parameters.values(modes[0].point.as_slice())],
-        ))
+        let (chain, _) = mode::find(&posterior, &mut stream(self.seed, &[u64::MAX]), progress)?;
+        Ok(learned(&chain, None))
     }
 
     fn transform(&self, progress: &Progress) -> Result<Transform, ModelError> {
         let mut transform = first_transform(self.spec, &self.data);
         for round in (0..2).filter(|_| self.spec.transform == TransformKind::Auto) {
             let progress = progress.stage(f64::from(round) / 2.0, f64::from(round + 1) / 2.0);
-            let Learned {
-                setup,
-                representatives,
-            } = self.at_mode(transform, &progress)?;
+            let Learned { setup, mode, .. } = self.at_mode(transform, &progress)?;
             let problem =
                 Problem::new(setup, Arc::clone(&self.data), Arc::clone(&self.covariates))?;
             let tried = std::mem::replace(
                 &mut transform,
-                mode::best_power(&problem, &representatives[0], &progress)?,
+                mode::best_power(&problem, &mode, &progress)?,
             );
             if (tried.power - transform.power).abs() < POWER_TOLERANCE {
                 break;
@@ -171,12 +166,12 @@ pub fn fit(
         .cloned()
         .collect();
     let mut draws = Draws::default();
-    let mut chosen = vec![parameters.fixed.clone()];
+    let mut chosen = None;
     if !names.is_empty() {
         let sample = sample(&chain, modes, spec, seed, &progress.stage(0.15, 1.0))?;
         summarise(&sample, &names, spec, &mut report);
         if !parameters.free.is_empty() {
-            chosen = thin(&sample, parameters, data.stations.len());
+            chosen = Some(thin(&sample, parameters, data.stations.len()));
         }
         draws = Draws {
             names,
@@ -200,7 +195,8 @@ pub fn fit(
     })
 }
 
-fn learned(chain: &Chain, representatives: Vec<Values>) -> Learned {
+/// The chain stands at the mode, which serves as the only draw if there are none.
+fn learned(chain: &Chain, representatives: Option<Vec<Values>>) -> Learned {
     let Problem { setup, data, .. } = &chain.posterior.problem;
     let mut setup = setup.clone();
     if setup.hierarchy().style == Style::Adaptive {
@@ -211,9 +207,11 @@ fn learned(chain: &Chain, representatives: Vec<Values>) -> Learned {
             .zip(chain.noise_ratios().iter().copied())
             .collect();
     }
+    let mode = chain.posterior.parameters.values(chain.point());
     Learned {
         setup,
-        representatives,
+        representatives: representatives.unwrap_or_else(|| vec![mode.clone()]),
+        mode,
     }
 }
 

@@ -38,6 +38,7 @@ pub fn simulate(
     let GaussianPredictor {
         problem,
         conditionals,
+        ..
     } = predictor;
     let steps = scene
         .steps
@@ -191,7 +192,7 @@ impl Stage<'_> {
                     continue;
                 }
                 // Fresh white values, corrected to agree with what the state leaves of the readings.
-                let white = WhiteAtStep::new(conditional, step)?;
+                let white = WhiteAtStep::new(conditional, posterior, step)?;
                 target.as_mut().subrows_mut(1, count).copy_from(normals(
                     &mut random,
                     count,

@@ -95,8 +95,11 @@ fn squared_errors(inputs: &Inputs, learned: &Learned, fold: usize) -> Result<f64
         cells: &cells,
         covariates: inputs,
     };
-    let predicted =
-        GaussianPredictor::new(learned, Arc::new(rest))?.mixtures(&targets, Target::Reading)?;
+    let predicted = GaussianPredictor::new(learned, Arc::new(rest))?.mixtures(
+        &targets,
+        Target::Reading,
+        None,
+    )?;
     Ok(predicted
         .means
         .iter()

@@ -62,6 +62,16 @@ impl Model for Hierarchy {
         )?))
     }
 
+    fn open_quickly(
+        &self,
+        state: &FitState,
+        data: Arc<Dataset>,
+    ) -> Result<Box<dyn Predictor>, ModelError> {
+        let mut learned: fit::Learned = state.learned()?;
+        learned.representatives = vec![learned.mode.clone()];
+        Ok(Box::new(predictor::GaussianPredictor::new(&learned, data)?))
+    }
+
     fn hierarchy(&self) -> Option<&Hierarchy> {
         Some(self)
     }

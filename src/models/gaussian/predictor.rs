@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::conditional::{Block, Conditional};
+use super::conditional::{Block, Conditional, Question};
 use super::fit::Learned;
+use super::parameters::Values;
 use super::problem::Problem;
+use super::setup::Setup;
 use crate::models::dataset::Dataset;
 use crate::models::predictor::{Cell, Marginals, Predictor, Target, Targets};
 use crate::models::scene::{Collector, Scene};
@@ -15,21 +17,46 @@ use crate::stats::mixture::Mixtures;
 
 pub struct GaussianPredictor {
     pub problem: Problem,
+    representatives: Vec<Values>,
     pub conditionals: Vec<Conditional>,
 }
 
 impl GaussianPredictor {
     /// Conditions on a data set, which need not be the one that the parameters were learned from.
     pub fn new(learned: &Learned, data: Arc<Dataset>) -> Result<Self, ModelError> {
+        Self::condition(&learned.setup, &learned.representatives, data, None)
+    }
+
+    fn condition(
+        setup: &Setup,
+        representatives: &[Values],
+        data: Arc<Dataset>,
+        earlier: Option<&Self>,
+    ) -> Result<Self, ModelError> {
         let covariates = covariates::complete(&data)?.values.into();
-        let problem = Problem::new(learned.setup.clone(), data, covariates)?;
-        let conditionals = learned
-            .representatives
+        let problem = Problem::new(setup.clone(), data, covariates)?;
+        let earlier = earlier.map(|earlier| {
+            (
+                &earlier.conditionals,
+                problem.shared_steps(&earlier.problem),
+            )
+        });
+        let conditional = |(draw, values): (usize, &Values)| {
+            Conditional::new(
+                &problem,
+                values,
+                earlier.map(|(conditionals, shared)| (&conditionals[draw], shared)),
+            )
+        };
+        let conditionals = representatives
             .par_iter()
-            .map(|values| Conditional::new(&problem, values));
+            .enumerate()
+            .map(conditional)
+            .collect::<Result<_, _>>()?;
         Ok(Self {
-            conditionals: conditionals.collect::<Result<_, _>>()?,
             problem,
+            representatives: representatives.to_vec(),
+            conditionals,
         })
     }
 
@@ -42,7 +69,12 @@ impl GaussianPredictor {
         })
     }
 
-    pub fn mixtures(&self, targets: &Targets, target: Target) -> Result<Mixtures, ModelError> {
+    pub fn mixtures(
+        &self,
+        targets: &Targets,
+        target: Target,
+        lead: Option<usize>,
+    ) -> Result<Mixtures, ModelError> {
         let rows = targets.cells.len();
         let mut order: Vec<usize> = (0..rows).collect();
         order.sort_by_key(|&row| targets.cells[row].step);
@@ -64,8 +96,13 @@ impl GaussianPredictor {
         columns
             .zip(&self.conditionals)
             .try_for_each(|((means, sds), conditional)| {
-                let moments =
-                    conditional.moments(&self.problem, targets, &steps, &blocks, target)?;
+                let moments = conditional.moments(
+                    &self.problem,
+                    targets,
+                    &steps,
+                    &blocks,
+                    Question { target, lead },
+                )?;
                 for (&row, moments) in order.iter().zip(moments.into_iter().flatten()) {
                     (means[row], sds[row]) = moments;
                 }
@@ -83,7 +120,29 @@ impl GaussianPredictor {
 
 impl Predictor for GaussianPredictor {
     fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
-        self.mixtures(targets, target).map(Marginals::Mixtures)
+        self.mixtures(targets, target, None)
+            .map(Marginals::Mixtures)
+    }
+
+    fn forecasts(
+        &self,
+        targets: &Targets,
+        target: Target,
+        lead: usize,
+    ) -> Result<Marginals, ModelError> {
+        self.mixtures(targets, target, Some(lead))
+            .map(Marginals::Mixtures)
+    }
+
+    fn updated(&self, data: Arc<Dataset>) -> Option<Result<Box<dyn Predictor>, ModelError>> {
+        let own = &self.problem.data;
+        // The checkpoints were spaced for the earlier length.
+        (own.first == data.first && own.stations == data.stations && data.steps <= 2 * own.steps)
+            .then(|| {
+                let predictor =
+                    Self::condition(&self.problem.setup, &self.representatives, data, Some(self))?;
+                Ok(Box::new(predictor) as Box<dyn Predictor>)
+            })
     }
 
     fn simulate(&self, scene: &Scene, collector: &dyn Collector) -> Result<(), ModelError> {

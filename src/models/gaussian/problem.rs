@@ -74,6 +74,31 @@ impl Problem {
             .at_stations(self.data.stations.len(), &self.covariates, steps)
     }
 
+    /// How many leading steps have the same readings and covariates in another panel of the same stations.
+    pub fn shared_steps(&self, other: &Self) -> usize {
+        let shared = |own: &[f64], other: &[f64]| {
+            own.iter()
+                .zip(other)
+                .take_while(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
+                .count()
+                / self.data.stations.len()
+        };
+        let covariates = self
+            .covariates
+            .iter()
+            .zip(&*other.covariates)
+            .map(|pair| match pair {
+                (CovariateValues::Varying(own), CovariateValues::Varying(other)) => {
+                    shared(own, other)
+                }
+                (CovariateValues::Static(own), CovariateValues::Static(other)) if own == other => {
+                    usize::MAX
+                }
+                _ => 0,
+            });
+        covariates.fold(shared(&self.data.values, &other.data.values), usize::min)
+    }
+
     pub fn noise_ratios(&self) -> Vec<f64> {
         self.data
             .stations

@@ -8,7 +8,7 @@ use crate::models::dataset::Dataset;
 use crate::models::gaussian::chain::{Chain, Posterior};
 use crate::models::gaussian::fit::{Inputs, Learned};
 use crate::models::gaussian::predictor::GaussianPredictor;
-use crate::models::predictor::{Target, Targets};
+use crate::models::predictor::{Predictor, Target, Targets};
 use crate::stats::kalman::Ensemble;
 
 use crate::stats::moments::mean_and_sd;
@@ -35,6 +35,7 @@ fn posterior(world: &World, data: &Dataset) -> Posterior {
 pub fn predictor(world: &World, data: &Dataset) -> GaussianPredictor {
     let learned = Learned {
         setup: posterior(world, data).problem.setup,
+        mode: world.spec.fixed.clone(),
         representatives: vec![world.spec.fixed.clone()],
     };
     GaussianPredictor::new(&learned, Arc::new(data.clone())).unwrap()
@@ -140,7 +141,7 @@ fn predictions_and_forecasts_equal_the_dense_conditional() {
                 cells: &cells(&sites),
                 covariates: &world,
             };
-            let got = predictor.mixtures(&targets, Target::True).unwrap();
+            let got = predictor.mixtures(&targets, Target::True, None).unwrap();
             let (means, covariance) = world.conditional(&predictor.problem.setup, &data, &sites);
             for (row, site) in sites.iter().enumerate() {
                 let sd =
@@ -156,4 +157,72 @@ fn predictions_and_forecasts_equal_the_dense_conditional() {
             }
         }
     }
+}
+
+#[test]
+fn rolling_forecasts_know_only_earlier_readings() {
+    for (model, lead) in [("multiscale", 1), ("multiscale", 3), ("ar", 2), ("gp", 1)] {
+        let world = World::new(model, 1);
+        let data = world.dataset(0.3, 4);
+        let predictor = predictor(&world, &data);
+        let sites: Vec<Site> = (lead..STEPS + 4)
+            .flat_map(|step| [(3, step), (STATIONS, step)])
+            .collect();
+        let targets = Targets {
+            places: &world.places,
+            cells: &cells(&sites),
+            covariates: &world,
+        };
+        let got = predictor
+            .mixtures(&targets, Target::True, Some(lead))
+            .unwrap();
+        for (row, &site) in sites.iter().enumerate() {
+            let mut earlier = data.clone();
+            earlier
+                .values
+                .iter_mut()
+                .skip((site.1 + 1 - lead) * STATIONS)
+                .for_each(|value| *value = f64::NAN);
+            let (mean, variance) = world.conditional(&predictor.problem.setup, &earlier, &[site]);
+            let errors = [
+                f64::from(got.means[row]) - mean[0],
+                f64::from(got.sds[row]) - variance[0].sqrt(),
+            ];
+            assert!(
+                errors
+                    .iter()
+                    .all(|error| error.abs() < 2e-3 * variance[0].sqrt()),
+                "{model} at {site:?}: {errors:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn updating_with_new_and_corrected_readings_equals_opening_afresh() {
+    let world = World::new("multiscale", 1);
+    let mut data = world.dataset(0.3, 4);
+    let earlier = predictor(&world, &data);
+    data.values[10 * STATIONS + 2] = 90.0;
+    let sites = [(2, 3), (2, 10), (STATIONS, STEPS + 1)];
+    let targets = Targets {
+        places: &world.places,
+        cells: &cells(&sites),
+        covariates: &world,
+    };
+    let learned = Learned {
+        setup: earlier.problem.setup.clone(),
+        mode: world.spec.fixed.clone(),
+        representatives: vec![world.spec.fixed.clone()],
+    };
+    let fresh = GaussianPredictor::new(&learned, Arc::new(data.clone())).unwrap();
+    let updated = earlier.updated(Arc::new(data)).unwrap().unwrap();
+    let summary = |predictor: &dyn Predictor| {
+        predictor
+            .marginals(&targets, Target::Reading)
+            .unwrap()
+            .mean_and_sd()
+    };
+    assert_eq!(summary(&*updated), summary(&fresh));
+    assert_ne!(summary(&*updated), summary(&earlier));
 }
