@@ -25,7 +25,7 @@ def fitted(panel: Panel, **options: object) -> Iterator[tuple[Service, str, Cost
 
 
 def fit_speed(panel: Panel) -> Iterator[str]:
-    for model in ("gp", "ar1_field"):
+    for model in ("gp", "ar1_field", "ar", "rw_field", "gpp", "multiscale"):
         options = {"model": model, "transform": "sqrt", "covariates": panel.covariates, "target_ess": 2000}
         with fitted(panel, **options) as (service, fit, cost):
             draws = pd.read_csv(io.BytesIO(service.request("GET", f"{fit}/draws?format=csv").content))

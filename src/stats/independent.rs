@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use nalgebra::DMatrix;
 
 use super::lanes::{self, groups, pad, padded};
-use super::linalg::{self, Matrix, cholesky_small, solve_small};
+use super::linalg::{self, Matrix, dot};
 use super::regression::{Evidence, Regressors};
 use super::series::pair;
 use super::vector::dispatch;
@@ -108,11 +108,42 @@ impl IndependentSteps {
                 }
                 for (high, pull) in pulls.chunks_exact(size).enumerate() {
                     for (low, other) in pulls.chunks_exact(size).take(high + 1).enumerate() {
-                        products[pair(high, low)] -= linalg::dot(pull, other);
+                        products[pair(high, low)] -= dot(pull, other);
                     }
                 }
             }
         }
         Some(log_det)
+    }
+}
+
+/// Factors a row-major matrix of a few rows in place, where a library call would cost more than
+/// the arithmetic. The diagonal receives reciprocals. Returns the log determinant.
+#[inline(always)]
+fn cholesky_small(matrix: &mut [f64], size: usize) -> Option<f64> {
+    let (mut log_det, mut pending) = (0.0, 1.0_f64);
+    for i in 0..size {
+        let (done, rest) = matrix.split_at_mut(i * size);
+        let row = &mut rest[..=i];
+        solve_small(done, size, &mut row[..i]);
+        let pivot = row[i] - dot(&row[..i], &row[..i]);
+        if pivot.is_nan() || pivot <= 0.0 {
+            return None;
+        }
+        row[i] = pivot.sqrt().recip();
+        pending *= pivot;
+        if !(1e-100..1e100).contains(&pending) {
+            log_det += std::mem::replace(&mut pending, 1.0).ln();
+        }
+    }
+    Some(log_det + pending.ln())
+}
+
+/// Forward substitution with the leading rows of a factor from [`cholesky_small`].
+#[inline(always)]
+fn solve_small(factor: &[f64], size: usize, vector: &mut [f64]) {
+    for i in 0..vector.len() {
+        let row = &factor[i * size..][..=i];
+        vector[i] = (vector[i] - dot(&row[..i], &vector[..i])) * row[i];
     }
 }

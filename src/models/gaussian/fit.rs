@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::Style;
 use super::chain::{Chain, Posterior};
 use super::parameters::{Parameters, Values};
 use super::problem::Problem;
 use super::setup::Setup;
-use super::{knot_count, mode};
+use super::{knot_count, mode, report};
 use crate::models::dataset::{CovariateValues, Dataset};
 use crate::models::fit::{Draws, Fit, FitReport, FitState, ParameterSummary};
 use crate::models::knots::Knots;
@@ -19,10 +18,8 @@ use crate::models::spec::{ModelSpec, TransformKind};
 use crate::models::{ModelError, covariates, scale};
 use crate::stats::approximation::Approximation;
 use crate::stats::ascent::Ascent;
-use crate::stats::diagnostics::quantile;
-use crate::stats::moments::mean_and_sd;
 use crate::stats::random::stream;
-use crate::stats::sampler::{self, Block, CHAINS, MAX_RHAT, Plan, Sample, Walker};
+use crate::stats::sampler::{self, Block, CHAINS, Plan, Sample, Walker};
 use crate::stats::thinning::representatives;
 use crate::stats::transform::Transform;
 
@@ -169,9 +166,9 @@ pub fn fit(
     let mut chosen = None;
     if !names.is_empty() {
         let sample = sample(&chain, modes, spec, seed, &progress.stage(0.15, 1.0))?;
-        summarise(&sample, &names, spec, &mut report);
+        report::summarise(&sample, &names, spec, &mut report);
         if !parameters.free.is_empty() {
-            chosen = Some(thin(&sample, parameters, data.stations.len()));
+            chosen = Some(thin(&sample, parameters, data));
         }
         draws = Draws {
             names,
@@ -187,7 +184,7 @@ pub fn fit(
             .map(|(name, &value)| (name.clone(), ParameterSummary::exactly(value))),
     );
     let learned = learned(&chain, chosen);
-    describe(&learned.setup, data, &mut report);
+    report::describe(&learned.setup, data, &mut report);
     Ok(Fit {
         report,
         draws,
@@ -253,83 +250,14 @@ fn sample(
     sampler::sample(chain, &plan, &|done| progress.report(done))?.ok_or_else(mode::stuck)
 }
 
-/// Small networks leave their parameters uncertain and are cheap to predict from, so they keep more draws.
-fn thin(sample: &Sample, parameters: &Parameters, stations: usize) -> Vec<Values> {
-    let count = (25_000 / stations.pow(2) / 4 * 4).clamp(4, 32);
+/// Small panels leave their parameters uncertain and are cheap to predict from, so they keep more draws.
+fn thin(sample: &Sample, parameters: &Parameters, data: &Dataset) -> Vec<Values> {
+    let count =
+        (9_000_000 / (data.stations.len().pow(2) * data.steps.max(365)) / 4 * 4).clamp(4, 32);
     let dimension = parameters.free.len();
     let values = |draw: usize| parameters.values(&sample.points[draw * dimension..][..dimension]);
     representatives(&sample.points, dimension, count)
         .into_iter()
         .map(values)
         .collect()
-}
-
-fn summarise(sample: &Sample, names: &[String], spec: &ModelSpec, report: &mut FitReport) {
-    let mut unsettled = Vec::new();
-    for (column, (name, diagnosis)) in names.iter().zip(&sample.diagnoses).enumerate() {
-        let mut values: Vec<f64> = sample.reports[column..]
-            .iter()
-            .step_by(names.len())
-            .copied()
-            .collect();
-        values.sort_unstable_by(f64::total_cmp);
-        let (mean, sd) = mean_and_sd(values.iter().copied());
-        let [lower, median, upper] = [0.025, 0.5, 0.975].map(|p| quantile(&values, p));
-        let (ess, rhat) = (diagnosis.ess, diagnosis.rhat);
-        report.parameters.insert(
-            name.clone(),
-            ParameterSummary {
-                mean,
-                sd,
-                lower,
-                median,
-                upper,
-                ess: Some(ess),
-                rhat: Some(rhat),
-            },
-        );
-        if ess < f64::from(spec.target_ess) || rhat > MAX_RHAT {
-            unsettled.push(format!("{name} (ESS {ess:.0}, R-hat {rhat:.3})"));
-        }
-    }
-    report.converged = sample.converged;
-    if !sample.converged {
-        let (length, unsettled) = (sample.per_chain, unsettled.join(", "));
-        report.notes.push(format!(
-            "The chains reached their cap of {length} draws before these converged: {unsettled}."
-        ));
-    }
-    let Sample {
-        per_chain,
-        warm_up,
-        failed_proposals,
-        ..
-    } = sample;
-    report.detail("sampler", json!({"chains": CHAINS, "draws_per_chain": per_chain, "warm_up": warm_up, "failed_proposals": failed_proposals}));
-}
-
-fn describe(setup: &Setup, data: &Dataset, report: &mut FitReport) {
-    scale::describe(setup.transform, data, report);
-    if let Some(knots) = &setup.knots {
-        report.detail(
-            "knots",
-            knots
-                .iter()
-                .map(|knot| [knot.lon, knot.lat])
-                .collect::<Vec<_>>(),
-        );
-    }
-    if setup.segment_starts.len() > 1 {
-        report.detail(
-            "segments",
-            setup
-                .segment_starts
-                .iter()
-                .map(|&start| data.calendar.label(start))
-                .collect::<Vec<_>>(),
-        );
-    }
-    if !setup.noise_ratios.is_empty() {
-        report.detail("noise_ratios", &setup.noise_ratios);
-    }
 }

@@ -16,6 +16,7 @@ pub mod parameters;
 mod predictor;
 mod problem;
 pub mod process;
+mod report;
 mod residuals;
 mod setup;
 #[cfg(test)]
