@@ -3,15 +3,17 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 import mixing
 from panels import Panel
-from service import NETWORK, Cost, Service, as_csv, running
+from service import NETWORK, Cost, Service, as_csv, running, wait_until
 
 MAP_SIDE = 200
+LIVE_DAYS = 9
 
 
 @contextmanager
@@ -56,3 +58,24 @@ def predict_speed(panel: Panel) -> Iterator[str]:
         with fitted(panel) as (service, fit, _), service.measure() as cost:
             service.request("POST", f"{fit}/predict?{query}", csv=rows)
         yield f"{count} rows at {len(sites)} sites, {label}: {cost}"
+
+
+def live_speed(panel: Panel) -> Iterator[str]:
+    """From the start of a day's upload to the end of the forecast for every station that rests on it."""
+    live, days, costs = "/v1/live/bench", panel.days[-LIVE_DAYS:], []
+    with running() as service:
+        service.upload(replace(panel, readings=panel.readings[panel.readings["time"] < days[0]]))
+        with service.measure() as refit:
+            service.request("PUT", live, json={"fit": {"network": NETWORK, "pollutant": panel.pollutant, "seed": 1}})
+            wait_until(lambda: service.request("GET", live).json()["latest_status"] not in ("queued", "running"))
+        for day in days:
+            rows = as_csv(panel.readings[panel.readings["time"] == day])
+            with service.measure() as cost:
+                service.request("POST", f"/v1/networks/{NETWORK}/readings", csv=rows)
+                through = service.request("GET", f"{live}/forecast").json()["data_through"]
+            if through != day:
+                raise RuntimeError(f"the forecast rests on data through {through}, not {day}")
+            costs.append(cost)
+    median = sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
+    yield f"a refit: {refit}"
+    yield f"a day's upload and forecast, median of {len(costs)}: {median}; 1/{refit.seconds / median.seconds:.0f} of it"

@@ -105,6 +105,12 @@ impl Calendar {
         }
     }
 
+    /// A step at the beginning of the supported years.
+    pub fn earliest(&self) -> i64 {
+        let start = self.zone.0.to_timestamp(date(*YEARS.start(), 1, 2).into());
+        self.index(start.expect("the supported years are within every zone's range"))
+    }
+
     /// The instant at which a step begins.
     pub fn start(&self, index: i64) -> Timestamp {
         let start = match self.step {

@@ -3,5 +3,6 @@
 pub mod averaging;
 pub mod calendar;
 pub mod pollutants;
+pub mod schedule;
 pub mod series;
 pub mod units;

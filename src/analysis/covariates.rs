@@ -96,6 +96,13 @@ impl<'a> TargetCovariates<'a> {
                 )
             }
         };
+        let ahead = |station| data.covariates[covariate].ahead_at(station, cell.step);
+        if let (Some(station), true) = (place.station, outside_period) {
+            let value = ahead(&data.stations[station]);
+            if !value.is_nan() {
+                return value;
+            }
+        }
         if let Some(surface) = &data.covariates[covariate].surface
             && (place.station.is_none() || outside_period)
         {
@@ -110,6 +117,17 @@ impl<'a> TargetCovariates<'a> {
             }
         }
         let guesses = &self.guesses[covariate];
+        let interpolate = |values| {
+            InverseDistance::new(place.position.cartesian(), &self.fitted.sites).average(values)
+        };
+        let mut future = Vec::new();
+        if outside_period && self.policy == CovariatePolicy::Interpolate {
+            future.extend(data.stations.iter().map(ahead));
+        }
+        if future.iter().any(|value| !value.is_nan()) {
+            guesses.in_space.store(true, Relaxed);
+            return interpolate(&future);
+        }
         for (needed, made) in [
             (place.station.is_none(), &guesses.in_space),
             (outside_period, &guesses.in_time),
@@ -124,8 +142,7 @@ impl<'a> TargetCovariates<'a> {
         }
         match place.station {
             Some(station) => at_stations[station],
-            None => InverseDistance::new(place.position.cartesian(), &self.fitted.sites)
-                .average(at_stations),
+            None => interpolate(at_stations),
         }
     }
 
@@ -138,8 +155,20 @@ impl<'a> TargetCovariates<'a> {
                 place.position.lon, place.position.lat
             ),
         };
+        let others: Vec<_> = (0..data.covariates.len())
+            .filter(|&other| other != covariate && self.value(other, cell).is_nan())
+            .map(|other| format!("{:?}", data.covariates[other].name))
+            .collect();
+        let others = match others.is_empty() {
+            true => String::new(),
+            false => format!(", and so is {}", others.join(" and ")),
+        };
+        let upload = match place.station {
+            Some(_) => "upload its values for that time, as readings or as a surface,",
+            None => "upload a surface that covers it",
+        };
         ModelError::Invalid(format!(
-            "covariate {:?} is unknown at {at} for {}: upload a surface that covers it and fit again, keep the map within its surface, give it in the rows sent to predict, or add covariates=interpolate to estimate it from the stations",
+            "covariate {:?} is unknown at {at} for {}{others}: {upload} and fit again (a live model needs no refit), keep the map within its surface, give it in the rows sent to predict, or add covariates=interpolate to estimate it from the stations",
             data.covariates[covariate].name,
             data.calendar.label(cell.step)
         ))

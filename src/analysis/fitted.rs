@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{LATITUDES, LONGITUDES, check_range};
 use crate::models::dataset::{CovariateValues, Dataset};
-use crate::models::predictor::{Place, Predictor};
+use crate::models::fit::FitState;
+use crate::models::predictor::{Cell, Place, Predictor};
 use crate::models::{self, ModelError};
 use crate::stats::sphere::Position;
 
@@ -21,6 +22,8 @@ pub struct Fitted {
     pub(super) covariates: Vec<CovariateValues>,
     /// The stations in Cartesian kilometres.
     pub(super) sites: Vec<[f64; 3]>,
+    /// Whether readings inform the steps after them.
+    has_memory: bool,
 }
 
 impl Fitted {
@@ -36,6 +39,32 @@ impl Fitted {
             predictor,
             covariates,
             sites,
+            has_memory: true,
+        })
+    }
+
+    /// Conditions a fit's parameters on a data set with its covariates.
+    pub fn open(state: &FitState, data: Arc<Dataset>) -> Result<Self, ModelError> {
+        Ok(Self {
+            has_memory: models::has_memory(&state.spec),
+            ..Self::new(models::open(state, Arc::clone(&data))?, data)?
+        })
+    }
+
+    /// As [`Fitted::open`], but reusing the work on the steps that have not changed. Nothing if the model cannot.
+    pub fn updated(&self, data: Arc<Dataset>) -> Result<Option<Self>, ModelError> {
+        let Some(predictor) = self.predictor.updated(Arc::clone(&data)) else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            has_memory: self.has_memory,
+            ..Self::new(predictor?, data)?
+        }))
+    }
+
+    pub(super) fn climatology_note(&self, cells: &[Cell]) -> Option<String> {
+        (!self.has_memory && cells.iter().any(|cell| cell.step > self.data.last())).then(|| {
+            "This model has no dependence in time, so it forecasts its climatology: the latest readings count no more than any others.".into()
         })
     }
 
@@ -59,6 +88,13 @@ impl Fitted {
             + self.predictor.memory_bytes()
             + size_of_val(&self.data.values[..])
             + covariates
+            + self
+                .data
+                .covariates
+                .iter()
+                .flat_map(|covariate| covariate.ahead.values())
+                .map(|means| size_of_val(&means[..]))
+                .sum::<usize>()
     }
 
     /// The place meant by a station's id, a position, or both.

@@ -2,6 +2,7 @@
 
 mod covariates;
 mod fitted;
+pub mod forecast;
 pub mod grid;
 pub mod map;
 pub mod predict;

@@ -42,6 +42,21 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Fills in the defaults.
+    pub fn given(
+        level: Option<f64>,
+        threshold: Option<f64>,
+        target: Option<Target>,
+        covariates: Option<CovariatePolicy>,
+    ) -> Self {
+        Self {
+            level: level.unwrap_or(Self::default().level),
+            threshold,
+            target: target.unwrap_or_default(),
+            covariates: covariates.unwrap_or_default(),
+        }
+    }
+
     pub fn check(&self) -> Result<(), ModelError> {
         check_range("level", self.level, 0.01..=0.9999)?;
         self.threshold.map_or(Ok(()), |threshold| {
@@ -106,7 +121,11 @@ impl Statistics {
             options.target,
         )?;
         let statistics = Self {
-            notes: covariates.notes(),
+            notes: covariates
+                .notes()
+                .into_iter()
+                .chain(fitted.climatology_note(cells))
+                .collect(),
             ..Self::of(&marginals, options)
         };
         let broken = statistics.columns().find(|(_, column)| {

@@ -3,6 +3,7 @@
 //! Give each query and body type `#[serde(deny_unknown_fields)]`.
 
 use std::error::Error;
+use std::ops::RangeInclusive;
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::{header, request::Parts};
@@ -14,6 +15,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{AppState, Problem};
+use crate::air::calendar::Calendar;
+use crate::formats::error::quoted;
+
+const MAX_NAME_BYTES: usize = 64;
 
 pub struct Query<T>(pub T);
 
@@ -45,6 +50,35 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
             detail.unwrap_or(format!("in the query: {cause}")),
         ))
     }
+}
+
+/// The steps that a query's date or time covers.
+pub fn parse_span(
+    calendar: &Calendar,
+    parameter: &str,
+    text: &str,
+) -> Result<RangeInclusive<i64>, Problem> {
+    // The plus sign of an offset arrives as a space unless the client escaped it.
+    let text = if text.contains('T') {
+        &text.replace(' ', "+")
+    } else {
+        text
+    };
+    calendar
+        .parse_span(text)
+        .map_err(|error| Problem::invalid(format!("{parameter}: {error}")))
+}
+
+/// Refuses a name that would be awkward in a URL.
+pub fn check_name(kind: &str, name: &str) -> Result<(), Problem> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+    if name.len() > MAX_NAME_BYTES || name.starts_with('.') || !name.chars().all(is_allowed) {
+        return Err(Problem::invalid(format!(
+            "{kind} name {} must be at most {MAX_NAME_BYTES} of A-Z, a-z, 0-9, '-', '_' and '.', and not begin with a dot",
+            quoted(name)
+        )));
+    }
+    Ok(())
 }
 
 pub struct Path<T>(pub T);

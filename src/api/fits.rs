@@ -55,7 +55,7 @@ impl PartialSchema for FitRequest {
 
 impl ToSchema for FitRequest {}
 
-fn parse_request(body: Map<String, Value>) -> Result<FitRequest, Problem> {
+pub(super) fn parse_request(body: Map<String, Value>) -> Result<FitRequest, Problem> {
     let mut fields = Fields::of::<FitRequest>(body)?;
     Ok(FitRequest {
         data: fields.take()?,

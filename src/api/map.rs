@@ -1,6 +1,5 @@
 //! A fit's posterior map for one date or hour.
 
-use axum::extract::State;
 use axum::response::Response;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -8,13 +7,12 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
-use uuid::Uuid;
 
-use super::auth::Caller;
-use super::extract::{Json, Path, Query};
+use super::extract::{Json, Query, parse_span};
+use super::opened::{Opened, under_fits_and_live};
 use super::origin::Origin;
 use super::table::{Cell, Format, TableWriter};
-use super::{AppState, Problem, compute, open_fits};
+use super::{AppState, Problem, compute};
 use crate::air::calendar::Calendar;
 use crate::analysis::grid::GridRequest;
 use crate::analysis::map::{Map, MapRequest, map_within};
@@ -23,7 +21,7 @@ use crate::formats::boundary;
 use crate::models::predictor::Target;
 
 pub fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new().routes(routes!(get_map, clip_map))
+    under_fits_and_live(routes!(get_map, clip_map))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -63,12 +61,7 @@ impl MapQuery {
                 ny: self.ny,
                 resolution_km: self.resolution_km,
             },
-            options: Options {
-                level: self.level.unwrap_or(Options::default().level),
-                threshold: self.threshold,
-                target: self.target.unwrap_or_default(),
-                covariates: self.covariates.unwrap_or_default(),
-            },
+            options: Options::given(self.level, self.threshold, self.target, self.covariates),
         })
     }
 
@@ -78,15 +71,7 @@ impl MapQuery {
             (None, Some(time)) => ("time", time),
             _ => return Err(Problem::invalid("give either date or time")),
         };
-        // The plus sign of an offset arrives as a space unless the client escaped it.
-        let text = if text.contains('T') {
-            &text.replace(' ', "+")
-        } else {
-            text
-        };
-        let span = calendar
-            .parse_span(text)
-            .map_err(|error| Problem::invalid(format!("{name}: {error}")))?;
+        let span = parse_span(calendar, name, text)?;
         if span.start() != span.end() {
             return Err(Problem::invalid(format!(
                 "{text} is not one step of this fit: for an hourly fit, give time={text}T12:00"
@@ -148,13 +133,8 @@ struct Layers {
 #[utoipa::path(get, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery), security((), ("key" = [])),
     responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
         content((MapReply = "application/json"), (String = "text/csv")))))]
-async fn get_map(
-    State(state): State<AppState>,
-    caller: Caller,
-    Path(id): Path<Uuid>,
-    Query(query): Query<MapQuery>,
-) -> Result<Response, Problem> {
-    reply(state, caller, id, query, None).await
+async fn get_map(Query(query): Query<MapQuery>, opened: Opened) -> Result<Response, Problem> {
+    reply(opened, query, None).await
 }
 
 /// Get a map clipped to a boundary
@@ -166,23 +146,18 @@ async fn get_map(
     responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
         content((MapReply = "application/json"), (String = "text/csv")))))]
 async fn clip_map(
-    State(state): State<AppState>,
-    caller: Caller,
-    Path(id): Path<Uuid>,
     Query(query): Query<MapQuery>,
+    opened: Opened,
     Json(outline): Json<Value>,
 ) -> Result<Response, Problem> {
-    reply(state, caller, id, query, Some(outline)).await
+    reply(opened, query, Some(outline)).await
 }
 
 async fn reply(
-    state: AppState,
-    caller: Caller,
-    id: Uuid,
+    Opened { fitted, origin }: Opened,
     query: MapQuery,
     outline: Option<Value>,
 ) -> Result<Response, Problem> {
-    let (fitted, origin) = open_fits::open(&state, caller, id).await?;
     compute(move || {
         let data = fitted.data();
         let request = query.request(&data.calendar)?;
@@ -194,7 +169,7 @@ async fn reply(
             Format::Json => {
                 let (lon, lat) = (map.grid.lon(), map.grid.lat());
                 let reply = MapReply {
-                    origin,
+                    origin: origin.clone(),
                     time,
                     unit: &data.unit,
                     notes,

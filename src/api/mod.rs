@@ -6,11 +6,14 @@ mod docs;
 pub mod extract;
 mod fields;
 mod fits;
+mod forecast;
 mod health;
 mod jobs;
+mod live;
 mod map;
 pub mod networks;
 mod open_fits;
+mod opened;
 mod origin;
 mod predict;
 pub mod problem;
@@ -41,6 +44,8 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(fits::routes())
         .merge(map::routes())
         .merge(predict::routes())
+        .merge(forecast::routes())
+        .merge(live::routes())
         .merge(simulations::routes())
 }
 

@@ -7,14 +7,11 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::auth::{Caller, Keyed};
-use super::extract::{Json, NoParameters, Path, Query};
+use super::extract::{Json, NoParameters, Path, Query, check_name};
 use super::table::Table;
 use super::{AppState, Problem};
 use crate::air::calendar::Zone;
-use crate::formats::error::quoted;
 use crate::store::networks::{self, Network, Variable};
-
-const MAX_NAME_BYTES: usize = 64;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
@@ -69,13 +66,7 @@ async fn put_network(
     _: Query<NoParameters>,
     Json(request): Json<NetworkRequest>,
 ) -> Result<(StatusCode, Json<Network>), Problem> {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
-    if name.len() > MAX_NAME_BYTES || name.starts_with('.') || !name.chars().all(is_allowed) {
-        return Err(Problem::invalid(format!(
-            "network name {} must be at most {MAX_NAME_BYTES} of A-Z, a-z, 0-9, '-', '_' and '.', and not begin with a dot",
-            quoted(&name)
-        )));
-    }
+    check_name("network", &name)?;
     let (network, is_new) =
         networks::put(&state.store, &name, request.time_zone, request.public).await?;
     Ok((

@@ -1,25 +1,37 @@
 //! Fits that are ready to predict from, kept in memory up to a bound.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use moka::future::Cache;
 use moka::policy::EvictionPolicy;
+use serde::Deserialize;
 use uuid::Uuid;
 
 use super::auth::Caller;
-use super::origin::Origin;
-use super::{AppState, Problem, compute, jobs};
+use super::origin::{Freshness, Origin};
+use super::{AppState, Problem, compute, jobs, live};
 use crate::analysis::Fitted;
-use crate::models;
+use crate::models::dataset::Dataset;
 use crate::settings::{CacheSettings, MIB};
 use crate::store::fits;
-use crate::store::jobs::JobKind;
+use crate::store::jobs::{Job, JobKind};
+use crate::store::live::LiveModel;
+use crate::store::snapshot::{self, DataRequest};
 
 /// Weights are 32-bit, so they count kibibytes.
 const KIB: usize = 1024;
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    fit: Uuid,
+    /// The version of the network's data that the fit is conditioned on. Nothing for its own frozen copy.
+    version: Option<i64>,
+}
+
 #[derive(Clone)]
-pub struct OpenFits(Cache<Uuid, Arc<Fitted>>);
+pub struct OpenFits(Cache<Key, Arc<Fitted>>);
 
 impl OpenFits {
     pub fn new(settings: &CacheSettings) -> Self {
@@ -36,9 +48,36 @@ impl OpenFits {
             .eviction_policy(EvictionPolicy::lru());
         Self(cache.build())
     }
+
+    /// Requests that arrive together share one opening.
+    async fn get(
+        &self,
+        key: Key,
+        load: impl Future<Output = Result<Arc<Fitted>, Problem>>,
+    ) -> Result<Arc<Fitted>, Problem> {
+        self.0
+            .try_get_with(key, Box::pin(load))
+            .await
+            .map_err(Arc::unwrap_or_clone)
+    }
+
+    /// The same fit on older versions of the data, oldest first.
+    fn older(&self, key: Key) -> Vec<(Key, Arc<Fitted>)> {
+        let is_older = |other: &Key| {
+            other.fit == key.fit && other.version.is_some() && other.version < key.version
+        };
+        let mut older: Vec<_> = self
+            .0
+            .iter()
+            .map(|(key, fitted)| (*key, fitted))
+            .filter(|(key, _)| is_older(key))
+            .collect();
+        older.sort_by_key(|(key, _)| key.version);
+        older
+    }
 }
 
-/// Checks access on every call. Requests that arrive together share one opening.
+/// Checks access on every call.
 pub async fn open(
     state: &AppState,
     caller: Caller,
@@ -50,18 +89,90 @@ pub async fn open(
             fits::state(&state.store, id),
             fits::dataset(&state.store, id)
         )?;
-        let data = Arc::new(data);
-        compute(move || {
-            let predictor = models::open(&learned, Arc::clone(&data))?;
-            Ok(Arc::new(Fitted::new(predictor, data)?))
-        })
-        .await
+        compute(move || Ok(Arc::new(Fitted::open(&learned, Arc::new(data))?))).await
     };
     let fitted = state
         .open_fits
-        .0
-        .try_get_with(id, load)
-        .await
-        .map_err(Arc::unwrap_or_clone)?;
+        .get(
+            Key {
+                fit: id,
+                version: None,
+            },
+            load,
+        )
+        .await?;
     Ok((fitted, Origin::of(&job)))
+}
+
+/// A live model's fit in service, conditioned on data at least as new as `live` itself.
+pub async fn open_live(
+    state: &AppState,
+    live: &LiveModel,
+) -> Result<(Arc<Fitted>, Origin), Problem> {
+    let fit = live.fit.ok_or_else(|| {
+        let cause =
+            live::refit_error(live).unwrap_or("wait until its first fit has finished".into());
+        Problem::conflict(format!(
+            "live model {} has no fit in service: {cause}",
+            live.name
+        ))
+    })?;
+    // Whoever may read the live model may read its fit, which is of the same network.
+    let job = jobs::succeeded(state, Caller::Admin, JobKind::Fit, fit).await?;
+    let key = Key {
+        fit,
+        version: Some(live.data_version),
+    };
+    let fitted = state
+        .open_fits
+        .get(key, condition(state, &job, key))
+        .await?;
+    let origin = Origin {
+        freshness: Some(Freshness::of(fitted.data())),
+        ..Origin::of(&job)
+    };
+    Ok((fitted, origin))
+}
+
+async fn condition(state: &AppState, job: &Job, key: Key) -> Result<Arc<Fitted>, Problem> {
+    let older = state.open_fits.older(key);
+    let base = older.last().map(|(_, fitted)| Arc::clone(fitted));
+    let data = Arc::new(match &base {
+        Some(base) => present_data(state, job, base.data()).await?,
+        None => present_data(state, job, &fits::dataset(&state.store, job.id).await?).await?,
+    });
+    let same = Arc::clone(&data);
+    let updated = compute(move || Ok(base.map_or(Ok(None), |base| base.updated(same))?)).await?;
+    let fitted = match updated {
+        Some(fitted) => fitted,
+        None => {
+            let learned = fits::state(&state.store, job.id).await?;
+            compute(move || Ok(Fitted::open(&learned, data)?)).await?
+        }
+    };
+    for (key, _) in older {
+        state.open_fits.0.invalidate(&key).await;
+    }
+    Ok(Arc::new(fitted))
+}
+
+/// The network's data up to now. They start where `earlier` did, so that a filter can carry on from it.
+async fn present_data(state: &AppState, job: &Job, earlier: &Dataset) -> Result<Dataset, Problem> {
+    let calendar = &earlier.calendar;
+    let request = DataRequest {
+        from: Some(calendar.label(earlier.first)),
+        to: Some(calendar.label(calendar.index(Timestamp::now()))),
+        ..DataRequest::deserialize(&job.request).map_err(Problem::internal)?
+    };
+    let data = snapshot::load(&state.store, &request).await?;
+    let mut pairs = data.covariates.iter().zip(&earlier.covariates);
+    if let Some((changed, _)) =
+        pairs.find(|(new, old)| discriminant(&new.values) != discriminant(&old.values))
+    {
+        return Err(Problem::conflict(format!(
+            "covariate {:?} has changed between constant and varying in time since the fit: PUT the live model again to refit it",
+            changed.name
+        )));
+    }
+    Ok(data)
 }

@@ -1,19 +1,42 @@
 //! How a reply names the fit that it was computed from.
 
 use axum::response::{IntoResponse, Response};
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::table::{Table, TableWriter};
+use crate::models::dataset::Dataset;
 use crate::store::jobs::Job;
 
-#[derive(Clone, Copy, Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct Origin {
     fit: Uuid,
     /// If false, the chains did not settle and these numbers may be off.
-    converged: bool,
+    pub converged: bool,
+    #[serde(flatten)]
+    pub freshness: Option<Freshness>,
+}
+
+/// What a live model adds to its replies.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Freshness {
+    /// The newest step with a reading that the reply rests on.
+    pub data_through: String,
+    /// Since the end of that step.
+    pub data_age_seconds: i64,
+}
+
+impl Freshness {
+    pub fn of(data: &Dataset) -> Self {
+        let end = data.calendar.seconds(data.last()).end;
+        Self {
+            data_through: data.calendar.label(data.last()),
+            data_age_seconds: (Timestamp::now().as_second() - end).max(0),
+        }
+    }
 }
 
 /// Describes what [`Origin::table`] writes.
@@ -37,11 +60,15 @@ impl Origin {
         Self {
             fit: job.id,
             converged,
+            freshness: None,
         }
     }
 
     pub fn table(self, table: TableWriter, unit: Option<&str>, notes: &[String]) -> Response {
-        let fields = json!({"unit": unit, "next": null, "fit": self.fit, "converged": self.converged, "notes": notes});
+        let mut fields = json!(self);
+        fields["unit"] = json!(unit);
+        fields["next"] = json!(null);
+        fields["notes"] = json!(notes);
         self.stamp(table.finish_with(&fields), notes)
     }
 
@@ -57,6 +84,15 @@ impl Origin {
                 .replace(|letter| !matches!(letter, ' '..='~'), "?")
         };
         let notes = (!notes.is_empty()).then(|| [("hazefield-notes", ascii())]);
-        (origin, notes, reply).into_response()
+        let freshness = self.freshness.map(|data| {
+            [
+                ("hazefield-data-through", data.data_through),
+                (
+                    "hazefield-data-age-seconds",
+                    data.data_age_seconds.to_string(),
+                ),
+            ]
+        });
+        (origin, freshness, notes, reply).into_response()
     }
 }

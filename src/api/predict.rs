@@ -2,18 +2,16 @@
 
 use std::collections::HashMap;
 
-use axum::extract::{FromRequest, Request, State};
 use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
-use uuid::Uuid;
 
-use super::auth::Caller;
-use super::extract::{Path, Query, TableBody};
+use super::extract::{Query, TableBody};
+use super::opened::{Opened, under_fits_and_live};
 use super::origin::FitTable;
 use super::table::{Cell, Format, TableWriter};
-use super::{AppState, Problem, compute, open_fits};
+use super::{AppState, Problem, compute};
 use crate::analysis::predict::{self, Row, predict};
 use crate::analysis::{CovariatePolicy, Fitted, Options, Statistics};
 use crate::formats::source::Source;
@@ -23,7 +21,7 @@ use crate::formats::targets;
 use crate::models::predictor::Target;
 
 pub fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new().routes(routes!(predict_rows))
+    under_fits_and_live(routes!(predict_rows))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -62,7 +60,7 @@ struct PredictionTarget {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Prediction {
+pub(super) struct Prediction {
     /// Present when any row of the request names one.
     station: Option<String>,
     lon: f64,
@@ -87,15 +85,10 @@ struct Prediction {
     responses((status = 200, description = "A row for each row of the request, in the same order",
         content((FitTable<Prediction> = "application/json"), (String = "text/csv")))))]
 async fn predict_rows(
-    State(state): State<AppState>,
-    caller: Caller,
-    Path(id): Path<Uuid>,
     Query(query): Query<PredictQuery>,
-    request: Request,
+    Opened { fitted, origin }: Opened,
+    TableBody(body): TableBody,
 ) -> Result<Response, Problem> {
-    // Access is checked before a large body is taken in.
-    let (fitted, origin) = open_fits::open(&state, caller, id).await?;
-    let TableBody(body) = TableBody::from_request(request, &state).await?;
     let PredictQuery {
         threshold,
         level,
@@ -109,12 +102,7 @@ async fn predict_rows(
         encoding,
         columns,
     } = query;
-    let options = Options {
-        level: level.unwrap_or(Options::default().level),
-        threshold,
-        target: target.unwrap_or_default(),
-        covariates: covariates.unwrap_or_default(),
-    };
+    let options = Options::given(level, threshold, target, covariates);
     compute(move || {
         let dialect = Dialect {
             date_order,
@@ -139,7 +127,7 @@ async fn predict_rows(
     .await
 }
 
-fn as_rows(
+pub(super) fn as_rows(
     fitted: &Fitted,
     rows: &[Row],
     statistics: &Statistics,

@@ -66,6 +66,10 @@ impl Problem {
         )
     }
 
+    pub fn is_server_error(&self) -> bool {
+        self.status >= 500
+    }
+
     /// 500. The cause goes to the log, not to the caller.
     pub fn internal(cause: impl Display) -> Self {
         tracing::error!(%cause, "a request failed");

@@ -44,19 +44,25 @@ pub struct FitResult {
 
 /// Freezes the data and queues the fit, unless the model refuses them.
 pub async fn submit(store: &Store, request: FitRequest) -> Result<Uuid, JobError> {
+    Ok(jobs::submit(store, prepare(store, &request).await?).await?)
+}
+
+pub(super) async fn prepare<'a>(
+    store: &Store,
+    request: &'a FitRequest,
+) -> Result<NewJob<'a>, JobError> {
     let data = snapshot::load(store, &request.data).await?;
     let spec = request.spec.clone();
     let frozen = compute(move || {
         models::check(&spec, &data)?;
         Ok(fits::freeze(&data))
     });
-    let job = NewJob {
+    Ok(NewJob {
         kind: JobKind::Fit,
         network: &request.data.network,
         request: serde_json::json!(request),
         inputs: vec![frozen.await?],
-    };
-    Ok(jobs::submit(store, job).await?)
+    })
 }
 
 pub(super) async fn run(

@@ -2,6 +2,7 @@
 
 pub mod fit;
 mod lifecycle;
+pub mod refit;
 pub mod simulation;
 pub mod worker;
 

@@ -6,8 +6,10 @@ use graphile_worker::{IntoTaskHandlerResult, TaskHandler, WorkerContext, WorkerO
 use tokio_util::sync::CancellationToken;
 
 use super::lifecycle::{RETRY_PAUSE, Runner};
+use super::refit;
 use crate::settings::WorkerSettings;
 use crate::store::jobs::Ticket;
+use crate::store::live::Tick;
 use crate::store::{QUEUE_SCHEMA, Store};
 
 /// New jobs arrive by notification. Polling only finds those recovered from dead workers.
@@ -18,11 +20,22 @@ impl TaskHandler for Ticket {
     const IDENTIFIER: &'static str = Self::TASK;
 
     async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
-        let runner = context
-            .get_ext::<Runner>()
-            .expect("the worker was built with a runner");
-        runner.see_through(self.job).await
+        runner(&context).see_through(self.job).await
     }
+}
+
+impl TaskHandler for Tick {
+    const IDENTIFIER: &'static str = Self::TASK;
+
+    async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
+        refit::on_tick(&runner(&context).store, self).await
+    }
+}
+
+fn runner(context: &WorkerContext) -> &Runner {
+    context
+        .get_ext()
+        .expect("the worker was built with a runner")
 }
 
 /// Returns once `stop` is cancelled and running jobs are handed back. It outlasts database outages.
@@ -60,6 +73,7 @@ async fn work(
             stop: stop.clone(),
         })
         .define_job::<Ticket>()
+        .define_job::<Tick>()
         .init()
         .await?;
     Ok(worker.run().await?)

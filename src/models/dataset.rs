@@ -1,10 +1,12 @@
 //! The frozen inputs of a fit: a panel of stations by time steps, with covariates.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::surface::Surface;
+use crate::air::averaging::StepMean;
 use crate::air::calendar::Calendar;
 use crate::stats::sphere::Position;
 
@@ -30,6 +32,8 @@ pub enum CovariateValues {
 pub struct Covariate {
     pub name: String,
     pub values: CovariateValues,
+    /// Values after the last step, such as a weather forecast, by station id and in order of time.
+    pub ahead: BTreeMap<String, Vec<StepMean>>,
     /// The surface of this name as it stood, with all its times.
     pub surface: Option<Arc<Surface>>,
     /// How values that were not measured at the fit's step were obtained.
@@ -82,10 +86,22 @@ impl Dataset {
 }
 
 impl Covariate {
+    /// A station's value at a step after the data. NaN if there is none.
+    pub fn ahead_at(&self, station: &Station, step: i64) -> f64 {
+        let find = |means: &Vec<StepMean>| {
+            Some(means[means.binary_search_by_key(&step, |mean| mean.0).ok()?].1)
+        };
+        self.ahead
+            .get(&station.id)
+            .and_then(find)
+            .unwrap_or(f64::NAN)
+    }
+
     pub fn new(name: &str, values: CovariateValues) -> Self {
         Self {
             name: name.to_owned(),
             values,
+            ahead: BTreeMap::new(),
             surface: None,
             notes: Vec::new(),
         }

@@ -3,6 +3,7 @@
 mod error;
 pub mod fits;
 pub mod jobs;
+pub mod live;
 mod merge;
 pub mod networks;
 pub mod private;

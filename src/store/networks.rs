@@ -37,8 +37,11 @@ pub async fn find(db: impl PgExecutor<'_>, name: &str) -> Result<Option<Network>
 }
 
 /// Waits for the network's other writers, and keeps them out until the transaction ends.
+/// Committing raises the data version, by which live models learn of the change.
 pub(super) async fn lock(db: &mut PgConnection, name: &str) -> Result<Network, StoreError> {
-    let query = sqlx::query_as("select * from networks where name = $1 for no key update");
+    let query = sqlx::query_as(
+        "update networks set data_version = data_version + 1 where name = $1 returning *",
+    );
     query
         .bind(name)
         .fetch_optional(db)

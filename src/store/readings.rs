@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use jiff::Timestamp;
 use sqlx::PgExecutor;
 
 use super::StoreError;
@@ -110,6 +111,32 @@ pub async fn list_series(
         .bind(station)
         .fetch_all(db)
         .await?)
+}
+
+/// The start of the newest valid reading at a station with a position. Readings dated in the future do not count.
+pub async fn newest(
+    db: impl PgExecutor<'_>,
+    network: &str,
+    variable: &str,
+    excluded_stations: &[String],
+) -> Result<Option<Timestamp>, StoreError> {
+    let query = sqlx::query_scalar(
+        "select date_part('epoch', max((
+             select max(start) from readings where readings.series = series.id and status <> 2 and start <= now()
+         )))::int8
+         from series
+         join variables on variables.id = series.variable
+         join stations on stations.id = series.station
+         join networks on networks.id = variables.network
+         where networks.name = $1 and variables.name = $2 and lon is not null and code <> all($3)",
+    );
+    let second: Option<i64> = query
+        .bind(network)
+        .bind(variable)
+        .bind(excluded_stations)
+        .fetch_one(db)
+        .await?;
+    Ok(second.and_then(|second| Timestamp::from_second(second).ok()))
 }
 
 /// The series with those of their readings that start in a range of seconds.

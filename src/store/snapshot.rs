@@ -12,6 +12,7 @@ use super::readings::{self, Period};
 use super::{Store, StoreError, blocking, stations, surfaces};
 use crate::air::averaging::StepMean;
 use crate::air::calendar::{Calendar, Step};
+use crate::analysis::MAX_HORIZON_STEPS;
 use crate::formats::columns::variable_name;
 use crate::formats::error::quoted;
 use crate::formats::stations::Station;
@@ -114,16 +115,17 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
             .iter()
             .any(|surface| surface.name == *name && surface.times > 0)
     };
-    let cells = covariates
+    let mut cells = covariates
         .iter()
         .filter(|name| varies(name) || is_timed(name))
         .count()
         * data.values.len();
-    if cells > MAX_COVARIATE_CELLS {
-        return Err(StoreError::Invalid(format!(
-            "the covariates span {cells} values, but the limit is {MAX_COVARIATE_CELLS}; narrow from and to"
-        )));
-    }
+    check_covariate_cells(cells)?;
+    let future = Period::between(
+        data.calendar.clone(),
+        data.last() + 1,
+        data.last() + MAX_HORIZON_STEPS,
+    );
     let (data, mut complete) = (Arc::new(data), Vec::new());
     for name in covariates {
         let values = if varies(&name) {
@@ -150,11 +152,21 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
                     .map(|station| means.remove(&station.id).unwrap_or_default()),
             );
         }
+        let mut ahead = Means::new();
+        if varies(&name) {
+            ahead = load_means(&mut db, network.id, &name, &stations, &future).await?;
+            cells += ahead.values().map(Vec::len).sum::<usize>();
+            check_covariate_cells(cells)?;
+        }
         let surface = surfaces::load(&mut *db, network.id, &name).await?;
         let data = Arc::clone(&data);
         let combine = move || {
             let mut covariate = Covariate::new(&name, values);
             sources::spread_coarse(&mut covariate, &data, &daily);
+            // Spreading leaves a note. A monthly mean must not pass for the value of its first day.
+            if covariate.notes.is_empty() {
+                covariate.ahead = ahead;
+            }
             if let Some(surface) = surface {
                 sources::attach_surface(&mut covariate, &data, surface);
             }
@@ -167,6 +179,15 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
         covariates: complete,
         ..Arc::unwrap_or_clone(data)
     })
+}
+
+fn check_covariate_cells(cells: usize) -> Result<(), StoreError> {
+    if cells > MAX_COVARIATE_CELLS {
+        return Err(StoreError::Invalid(format!(
+            "the covariates span {cells} values, but the limit is {MAX_COVARIATE_CELLS}; narrow from and to"
+        )));
+    }
+    Ok(())
 }
 
 fn days_around(data: &Dataset) -> Period {

@@ -82,7 +82,8 @@ pub async fn load(
 
 /// Says whether there was one.
 pub async fn remove(db: impl PgExecutor<'_>, network: i32, name: &str) -> Result<bool, StoreError> {
-    let query = sqlx::query("delete from surfaces where network = $1 and name = $2");
+    let query = sqlx::query("with changed as (update networks set data_version = data_version + 1 where id = $1 returning id)
+         delete from surfaces where network = (select id from changed) and name = $2");
     Ok(query
         .bind(network)
         .bind(name)

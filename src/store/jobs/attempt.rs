@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::parts::{self, Part};
 use super::{JobKind, queue};
-use crate::store::{Store, StoreError};
+use crate::store::{Store, StoreError, live};
 
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Attempt {
@@ -60,6 +60,7 @@ impl Attempt {
             "status = 'succeeded', progress = 1, finished_at = now(), result = $3::text::json"
         );
         let mut transaction = store.pool.begin().await?;
+        let owner = live::lock_owner(&mut transaction, self.job).await?;
         if changed(
             self.held(update).bind(output.result.to_string()),
             &mut transaction,
@@ -67,6 +68,9 @@ impl Attempt {
         .await?
         {
             parts::insert(&mut transaction, self.job, &output.parts).await?;
+            if let Some(owner) = owner {
+                live::promote(&mut transaction, owner).await?;
+            }
         }
         Ok(transaction.commit().await?)
     }

@@ -7,6 +7,7 @@ mod queue;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -99,8 +100,18 @@ macro_rules! select_jobs {
 
 /// Stores a job with its inputs and queues it, all or nothing.
 pub async fn submit(store: &Store, job: NewJob<'_>) -> Result<Uuid, StoreError> {
-    let id = Uuid::new_v4();
     let mut transaction = store.pool.begin().await?;
+    let id = insert(store, &mut transaction, job).await?;
+    transaction.commit().await?;
+    Ok(id)
+}
+
+pub(super) async fn insert(
+    store: &Store,
+    transaction: &mut PgConnection,
+    job: NewJob<'_>,
+) -> Result<Uuid, StoreError> {
+    let id = Uuid::new_v4();
     let inserted = sqlx::query(
         "insert into jobs (id, kind, network_id, request)
          select $1, $2, id, $4::text::json from networks where name = $3 for key share",
@@ -114,9 +125,8 @@ pub async fn submit(store: &Store, job: NewJob<'_>) -> Result<Uuid, StoreError> 
     if inserted.rows_affected() == 0 {
         return Err(networks::unknown(job.network));
     }
-    parts::insert(&mut transaction, id, &job.inputs).await?;
-    queue::add(store, &mut transaction, id).await?;
-    transaction.commit().await?;
+    parts::insert(transaction, id, &job.inputs).await?;
+    queue::add(store, transaction, id).await?;
     Ok(id)
 }
 
@@ -180,9 +190,13 @@ pub async fn cancel(store: &Store, id: Uuid) -> Result<bool, StoreError> {
 }
 
 pub async fn remove(store: &Store, id: Uuid) -> Result<(), StoreError> {
-    sqlx::query("delete from jobs where id = $1")
-        .bind(id)
-        .execute(&store.pool)
-        .await?;
-    Ok(())
+    let delete = sqlx::query("delete from jobs where id = $1").bind(id);
+    match delete.execute(&store.pool).await {
+        Err(sqlx::Error::Database(error)) if error.constraint() == Some("live_models_fit_fkey") => {
+            Err(StoreError::Conflict(format!(
+                "fit {id} is in service in a live model: delete that instead"
+            )))
+        }
+        outcome => Ok(outcome.map(drop)?),
+    }
 }
