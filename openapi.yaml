@@ -219,6 +219,106 @@ paths:
       security:
       - {}
       - key: []
+  /v1/fits/{id}/forecast:
+    get:
+      tags:
+      - fits
+      summary: Forecast the days or hours after the data
+      operationId: get_forecast
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: horizon
+        in: query
+        description: How many days or hours to forecast. The default is 1.
+        required: false
+        schema:
+          type: integer
+          format: int64
+      - name: from
+        in: query
+        description: 'The first of them: a date, a time or `now`. The default is the step after the data.'
+        required: false
+        schema:
+          type: string
+      - name: station
+        in: query
+        description: Without it, or `lon` and `lat`, every station is forecast.
+        required: false
+        schema:
+          type: string
+      - name: lon
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: lat
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: threshold
+        in: query
+        description: Adds `p_exceed`, the probability of a value above this.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: Place by place, a row for each step
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FitTable_Prediction'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
   /v1/fits/{id}/map:
     get:
       tags:
@@ -458,6 +558,558 @@ paths:
         schema:
           type: string
           format: uuid
+      - name: threshold
+        in: query
+        description: Adds `p_exceed`, the probability of a value above this.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: draws
+        in: query
+        description: Adds this many joint realisations to each row. Realisation k is coherent across all rows.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: seed
+        in: query
+        description: Seeds the draws. The default is 0.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      - name: date_order
+        in: query
+        description: How to read the body's dates, as for an upload. So too `decimal`, `encoding` and `columns`.
+        required: false
+        schema:
+          type: string
+          description: Whether `01/02/2024` has the day or the month first.
+          enum:
+          - dmy
+          - mdy
+      - name: decimal
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+      - name: encoding
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: columns
+        in: query
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: array
+              items:
+                $ref: '#/components/schemas/PredictionTarget'
+          text/csv:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: A row for each row of the request, in the same order
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FitTable_Prediction'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/live:
+    get:
+      tags:
+      - live
+      summary: List live models
+      operationId: list_live
+      responses:
+        '200':
+          description: Those that the caller may read, by name
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_LiveSummary'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/live/{name}:
+    get:
+      tags:
+      - live
+      summary: Show a live model's fit, its refits and the age of its data
+      operationId: get_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The live model
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LiveDetails'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+    put:
+      tags:
+      - live
+      summary: Create or redefine a live model
+      description: A fit is queued at once. The one in service, if any, stays there until it is replaced.
+      operationId: put_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/LiveRequest'
+        required: true
+      responses:
+        '200':
+          description: Redefined
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LiveDetails'
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LiveDetails'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - live
+      summary: Delete a live model with its fits
+      operationId: delete_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: Deleted
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/live/{name}/forecast:
+    get:
+      tags:
+      - live
+      summary: Forecast the days or hours after the data
+      operationId: get_forecast_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: horizon
+        in: query
+        description: How many days or hours to forecast. The default is 1.
+        required: false
+        schema:
+          type: integer
+          format: int64
+      - name: from
+        in: query
+        description: 'The first of them: a date, a time or `now`. The default is the step after the data.'
+        required: false
+        schema:
+          type: string
+      - name: station
+        in: query
+        description: Without it, or `lon` and `lat`, every station is forecast.
+        required: false
+        schema:
+          type: string
+      - name: lon
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: lat
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: threshold
+        in: query
+        description: Adds `p_exceed`, the probability of a value above this.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: Place by place, a row for each step
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FitTable_Prediction'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/live/{name}/map:
+    get:
+      tags:
+      - live
+      summary: Get the posterior map of one date or hour
+      description: Values are in the pollutant's unit, and include the uncertainty of the model's parameters.
+      operationId: get_map_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: date
+        in: query
+        description: The day, for a daily fit. One after the data gives a forecast.
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: The hour, for an hourly fit. Without an offset it is on the network's clock.
+        required: false
+        schema:
+          type: string
+      - name: bbox
+        in: query
+        description: '`west,south,east,north` in degrees. The default covers the stations.'
+        required: false
+        schema:
+          type: string
+      - name: nx
+        in: query
+        description: Cells from west to east.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: ny
+        in: query
+        description: Cells from south to north.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: resolution_km
+        in: query
+        description: The side of a cell, instead of `nx` and `ny`.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: threshold
+        in: query
+        description: Adds `p_exceed`, the probability of a value above this.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: Grids in JSON, or a row per cell in CSV
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Map'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+    post:
+      tags:
+      - live
+      summary: Get a map clipped to a boundary
+      description: |-
+        The body is GeoJSON with polygons, in WGS84 degrees. Cells whose centres lie outside them are null, and are not computed.
+        The default `bbox` is the boundary's.
+      operationId: clip_map_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: date
+        in: query
+        description: The day, for a daily fit. One after the data gives a forecast.
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: The hour, for an hourly fit. Without an offset it is on the network's clock.
+        required: false
+        schema:
+          type: string
+      - name: bbox
+        in: query
+        description: '`west,south,east,north` in degrees. The default covers the stations.'
+        required: false
+        schema:
+          type: string
+      - name: nx
+        in: query
+        description: Cells from west to east.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: ny
+        in: query
+        description: Cells from south to north.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: resolution_km
+        in: query
+        description: The side of a cell, instead of `nx` and `ny`.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: threshold
+        in: query
+        description: Adds `p_exceed`, the probability of a value above this.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      requestBody:
+        content:
+          application/geo+json:
+            schema:
+              type: object
+        required: true
+      responses:
+        '200':
+          description: Grids in JSON, or a row per cell in CSV
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Map'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/live/{name}/predict:
+    post:
+      tags:
+      - live
+      summary: Predict at given places and times
+      description: A station's own terms are used only where a row names the station. A bare position is always a new site.
+      operationId: predict_rows_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
       - name: threshold
         in: query
         description: Adds `p_exceed`, the probability of a value above this.
@@ -1666,6 +2318,20 @@ components:
       enum:
       - json
       - csv
+    Freshness:
+      type: object
+      description: What a live model adds to its replies.
+      required:
+      - data_through
+      - data_age_seconds
+      properties:
+        data_age_seconds:
+          type: integer
+          format: int64
+          description: Since the end of that step.
+        data_through:
+          type: string
+          description: The newest step with a reading that the reply rests on.
     Health:
       type: object
       required:
@@ -1817,6 +2483,100 @@ components:
               - number
               - 'null'
               format: float
+    LiveDetails:
+      allOf:
+      - $ref: '#/components/schemas/LiveSummary'
+      - type: object
+        properties:
+          converged:
+            type:
+            - boolean
+            - 'null'
+            description: Whether the fit in service converged.
+          data_age_seconds:
+            type:
+            - integer
+            - 'null'
+            format: int64
+            description: Since the end of that step.
+          data_error:
+            type:
+            - string
+            - 'null'
+            description: Why the fit in service cannot be conditioned on the network's present data.
+          data_through:
+            type:
+            - string
+            - 'null'
+            description: The newest step with a reading that maps and forecasts rest on.
+    LiveRequest:
+      type: object
+      required:
+      - fit
+      properties:
+        fit:
+          $ref: '#/components/schemas/FitRequest'
+          description: As for a fit, without `from` and `to`.
+        refit:
+          type:
+          - string
+          - 'null'
+          description: A cron expression of five fields, on the network's clock. Without one, there are no scheduled refits.
+          example: 0 3 * * *
+        window_days:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Each fit takes this many days, up to the newest reading. The default is 365.
+          minimum: 0
+      additionalProperties: false
+    LiveSummary:
+      type: object
+      required:
+      - name
+      - network
+      - request
+      properties:
+        fit:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The fit in service. Null until the first has succeeded.
+        latest_fit:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The latest attempt, which may still be running.
+        latest_status:
+          oneOf:
+          - $ref: '#/components/schemas/JobStatus'
+          - type: 'null'
+        name:
+          type: string
+        network:
+          type: string
+        next_refit:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        previous_fit:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The fit that it replaced.
+        refit_error:
+          type:
+          - string
+          - 'null'
+          description: Why the latest attempt is not in service.
+        request:
+          type: object
+          description: The request, with its defaults and seed filled in.
     Map:
       allOf:
       - $ref: '#/components/schemas/Origin'
@@ -1954,17 +2714,21 @@ components:
           example: Europe/Madrid
       additionalProperties: false
     Origin:
-      type: object
-      required:
-      - fit
-      - converged
-      properties:
-        converged:
-          type: boolean
-          description: If false, the chains did not settle and these numbers may be off.
-        fit:
-          type: string
-          format: uuid
+      allOf:
+      - oneOf:
+        - $ref: '#/components/schemas/Freshness'
+        - type: 'null'
+      - type: object
+        required:
+        - fit
+        - converged
+        properties:
+          converged:
+            type: boolean
+            description: If false, the chains did not settle and these numbers may be off.
+          fit:
+            type: string
+            format: uuid
     ParameterSummary:
       type: object
       description: One parameter's posterior. `ess` and `rhat` are null where nothing was sampled.
@@ -2590,6 +3354,70 @@ components:
                 format: date-time
               status:
                 $ref: '#/components/schemas/JobStatus'
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_LiveSummary:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            - network
+            - request
+            properties:
+              fit:
+                type:
+                - string
+                - 'null'
+                format: uuid
+                description: The fit in service. Null until the first has succeeded.
+              latest_fit:
+                type:
+                - string
+                - 'null'
+                format: uuid
+                description: The latest attempt, which may still be running.
+              latest_status:
+                oneOf:
+                - $ref: '#/components/schemas/JobStatus'
+                - type: 'null'
+              name:
+                type: string
+              network:
+                type: string
+              next_refit:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              previous_fit:
+                type:
+                - string
+                - 'null'
+                format: uuid
+                description: The fit that it replaced.
+              refit_error:
+                type:
+                - string
+                - 'null'
+                description: Why the latest attempt is not in service.
+              request:
+                type: object
+                description: The request, with its defaults and seed filled in.
         unit:
           type:
           - string

@@ -156,11 +156,15 @@ async fn condition(state: &AppState, job: &Job, key: Key) -> Result<Arc<Fitted>,
     Ok(Arc::new(fitted))
 }
 
-/// The network's data up to now. They start where `earlier` did, so that a filter can carry on from it.
+/// The network's data up to now. They start where the fit did, so that a filter can carry on from `earlier`.
 async fn present_data(state: &AppState, job: &Job, earlier: &Dataset) -> Result<Dataset, Problem> {
     let calendar = &earlier.calendar;
     let request = DataRequest {
-        from: Some(calendar.label(earlier.first)),
+        from: job
+            .result
+            .as_ref()
+            .and_then(|result| result["from"].as_str())
+            .map(str::to_owned),
         to: Some(calendar.label(calendar.index(Timestamp::now()))),
         ..DataRequest::deserialize(&job.request).map_err(Problem::internal)?
     };

@@ -13,7 +13,7 @@ use crate::store::jobs::Job;
 
 #[derive(Clone, Serialize, ToSchema)]
 pub struct Origin {
-    fit: Uuid,
+    pub fit: Uuid,
     /// If false, the chains did not settle and these numbers may be off.
     pub converged: bool,
     #[serde(flatten)]
