@@ -10,6 +10,7 @@ import panels
 import peers
 import recovery
 import stress
+import validation
 
 Case = Callable[[panels.Panel], Iterator[str]]
 
@@ -20,6 +21,8 @@ OURS: dict[str, Case] = {
     "live": cases.live_speed,
     "ingest": ingest.ingest_speed,
     "recovery": recovery.recovery,
+    "validation": validation.leave_one_out,
+    "comparison": validation.comparison,
 }
 PEERS: dict[str, Case] = {"stan": peers.stan_speed, "gstat": peers.gstat_speed, "gam": gam.against_mgcv}
 

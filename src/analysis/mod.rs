@@ -11,6 +11,7 @@ pub mod simulation;
 mod statistics;
 #[cfg(test)]
 mod tests;
+pub mod validation;
 
 pub use fitted::{Fitted, MAX_HORIZON_STEPS};
 pub use statistics::{CovariatePolicy, Options, Statistics};

@@ -38,9 +38,9 @@ pub fn routes() -> OpenApiRouter<AppState> {
 }
 
 #[derive(Deserialize, ToSchema)]
-struct Seed {
+pub(super) struct Seed {
     /// The same data, request and seed give the same numbers. Without one, a seed is drawn and reported.
-    seed: Option<u64>,
+    pub seed: Option<u64>,
 }
 
 impl PartialSchema for FitRequest {

@@ -23,6 +23,7 @@ mod state;
 mod stations;
 pub mod table;
 mod upload;
+mod validations;
 
 use axum::Router;
 use axum::http::{Method, StatusCode, Uri};
@@ -47,6 +48,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(forecast::routes())
         .merge(live::routes())
         .merge(simulations::routes())
+        .merge(validations::routes())
 }
 
 /// The description of every route.

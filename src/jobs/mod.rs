@@ -4,6 +4,7 @@ pub mod fit;
 mod lifecycle;
 pub mod refit;
 pub mod simulation;
+pub mod validation;
 pub mod worker;
 
 use crate::models::ModelError;
@@ -25,6 +26,7 @@ pub enum JobError {
 async fn run(store: &Store, attempt: &Attempt, progress: Progress) -> Result<Output, JobError> {
     match attempt.kind {
         JobKind::Fit => fit::run(store, attempt, progress).await,
+        JobKind::Validation => validation::run(store, attempt, progress).await,
         JobKind::Simulation => simulation::run(attempt, progress).await,
     }
 }

@@ -2,6 +2,7 @@
 
 mod ar;
 mod ar1_field;
+mod baselines;
 pub mod covariates;
 pub mod dataset;
 mod error;
@@ -23,6 +24,7 @@ pub mod scene;
 pub mod segments;
 pub mod sources;
 pub mod spec;
+mod subset;
 pub mod surface;
 
 use std::sync::Arc;
@@ -36,6 +38,16 @@ use progress::Progress;
 use spec::{ModelKind, ModelSpec};
 
 pub trait Model: Sync {
+    /// Refuses data that are too few or too uniform to learn from.
+    fn check_data(&self, data: &Dataset) -> Result<(), ModelError> {
+        sanity::check_data(data)
+    }
+
+    /// Whether its forecasts ignore the readings after their origin, so that it may be opened on them.
+    fn can_roll_forward(&self) -> bool {
+        true
+    }
+
     /// Refuses what this model cannot fit. It is cheap enough to run before a job is queued.
     fn check(&self, spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError>;
 
@@ -75,13 +87,23 @@ fn model(kind: ModelKind) -> &'static dyn Model {
         ModelKind::Ar1Field => &ar1_field::MODEL,
         ModelKind::RwField => &rw_field::MODEL,
         ModelKind::Gam => &gam::Gam,
+        ModelKind::Idw => &baselines::Idw,
+        ModelKind::Persistence => &baselines::Persistence,
     }
+}
+
+pub fn is_bayesian(kind: ModelKind) -> bool {
+    model(kind).hierarchy().is_some()
+}
+
+pub fn can_roll_forward(kind: ModelKind) -> bool {
+    model(kind).can_roll_forward()
 }
 
 /// Refuses a request that cannot give a sound fit, and names the cause.
 pub fn check(spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError> {
     sanity::check_options(spec)?;
-    sanity::check_data(data)?;
+    model(spec.model).check_data(data)?;
     model(spec.model).check(spec, data)
 }
 

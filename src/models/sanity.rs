@@ -27,6 +27,21 @@ pub fn check_options(spec: &ModelSpec) -> Result<(), ModelError> {
     Ok(())
 }
 
+pub fn check_no_bayesian_options(spec: &ModelSpec) -> Result<(), ModelError> {
+    let options = [
+        ("fixed", !spec.fixed.is_empty()),
+        ("priors", !spec.priors.is_empty()),
+        ("segments", spec.segments.is_some()),
+    ];
+    match options.iter().find(|(_, given)| *given) {
+        Some((name, _)) => Err(ModelError::Invalid(format!(
+            "{name} is given, but means nothing to the model {}: leave it out",
+            spec.model.name()
+        ))),
+        None => Ok(()),
+    }
+}
+
 pub fn check_data(data: &Dataset) -> Result<(), ModelError> {
     let invalid = |cause| Err(ModelError::Invalid(cause));
     let (count, pollutant) = (data.readings().count(), &data.pollutant);

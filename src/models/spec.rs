@@ -25,6 +25,15 @@ pub enum ModelKind {
     Ar1Field,
     RwField,
     Gam,
+    Idw,
+    Persistence,
+}
+
+impl ModelKind {
+    /// As requests spell it.
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().into()
+    }
 }
 
 /// The family of correlation in space.

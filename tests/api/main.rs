@@ -16,3 +16,4 @@ mod readings;
 mod service;
 mod simulations;
 mod snapshot;
+mod validations;

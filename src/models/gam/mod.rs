@@ -21,7 +21,7 @@ use super::fit::{Draws, Fit, FitReport, FitState, ParameterSummary};
 use super::predictor::Predictor;
 use super::progress::Progress;
 use super::spec::{CovarianceKind, ModelSpec};
-use super::{Model, ModelError, covariates, scale};
+use super::{Model, ModelError, covariates, sanity, scale};
 use crate::stats::penalised::Solution;
 use crate::stats::transform::Transform;
 use predictor::GamPredictor;
@@ -41,17 +41,12 @@ struct Learned {
 
 impl Model for Gam {
     fn check(&self, spec: &ModelSpec, _: &Dataset) -> Result<(), ModelError> {
-        let options = [
-            ("fixed", !spec.fixed.is_empty()),
-            ("priors", !spec.priors.is_empty()),
-            ("segments", spec.segments.is_some()),
-        ];
-        match options.iter().find(|(_, given)| *given) {
-            Some((name, _)) => Err(ModelError::Invalid(format!(
-                "{name} is given, but means nothing to the model gam: leave it out"
-            ))),
-            None => Ok(()),
-        }
+        sanity::check_no_bayesian_options(spec)
+    }
+
+    /// Its splines are solved for from all the readings that it is opened on.
+    fn can_roll_forward(&self) -> bool {
+        false
     }
 
     fn fit(

@@ -21,6 +21,7 @@ use parts::Part;
 pub enum JobKind {
     Fit,
     Simulation,
+    Validation,
 }
 
 impl JobKind {
@@ -28,6 +29,7 @@ impl JobKind {
         match self {
             Self::Fit => "fit",
             Self::Simulation => "simulation",
+            Self::Validation => "validation",
         }
     }
 }
