@@ -16,6 +16,8 @@ impl Dataset {
                 CovariateValues::Static(values) => CovariateValues::Static(pick(values)),
                 CovariateValues::Varying(values) => CovariateValues::Varying(pick(values)),
             },
+            // A part is never forecast past the whole's last step.
+            ahead: Default::default(),
             surface: covariate.surface.clone(),
             notes: covariate.notes.clone(),
         });
