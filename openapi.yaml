@@ -2001,6 +2001,235 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/validations:
+    get:
+      tags:
+      - validations
+      summary: List validations, newest first
+      operationId: list_validations
+      parameters:
+      - name: network
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/JobStatus'
+      - name: limit
+        in: query
+        description: Rows per page.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: after
+        in: query
+        description: Where the page starts. `next` fills it in.
+        required: false
+        schema:
+          type: string
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: The validations that the caller may read, without their reports
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_Job'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+    post:
+      tags:
+      - validations
+      summary: Compare models on held-out readings
+      description: The readings, stations and covariates are copied now, so later uploads never change the report.
+      operationId: create_validation
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ValidationRequest'
+        required: true
+      responses:
+        '202':
+          description: The validation is queued
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Accepted'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/validations/{id}:
+    get:
+      tags:
+      - validations
+      summary: Get a validation's status, and its report once it has succeeded
+      operationId: get_validation
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The validation
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Validation'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+    delete:
+      tags:
+      - validations
+      summary: Cancel a validation, or remove one that has ended
+      operationId: delete_validation
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The validation is cancelled
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '204':
+          description: The validation is removed
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/validations/{id}/predictions:
+    get:
+      tags:
+      - validations
+      summary: Get the held-out predictions
+      operationId: get_validation_predictions
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Rows per page.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: after
+        in: query
+        description: Where the page starts. `next` fills it in.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: Best model first, then by station, time and lead
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_HeldOutPrediction'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/validations/{id}/scores:
+    get:
+      tags:
+      - validations
+      summary: Get the scores by station, month or lead
+      description: The table is never paged. CSV leaves out the histogram and the plots.
+      operationId: get_validation_scores
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: by
+        in: query
+        required: true
+        schema:
+          $ref: '#/components/schemas/Grouping'
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: A row per model and group
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_GroupScores'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
 components:
   schemas:
     Accepted:
@@ -2012,6 +2241,75 @@ components:
         id:
           type: string
           format: uuid
+    AccuracyPoint:
+      type: object
+      required:
+      - p
+      - share_above
+      - coverage
+      - width
+      properties:
+        coverage:
+          type: number
+          format: double
+          description: The share inside the central interval of probability p.
+        p:
+          type: number
+          format: double
+        share_above:
+          type: number
+          format: double
+          description: The share of readings above the predictive 1 − p quantile.
+        width:
+          type: number
+          format: double
+          description: That interval's mean width.
+    Comparison:
+      type: object
+      description: The test's fields are null with only one station or one stretch of time.
+      required:
+      - model
+      - against
+      - score
+      - difference
+      - significant
+      properties:
+        against:
+          $ref: '#/components/schemas/ModelKind'
+        difference:
+          type: number
+          format: double
+          description: The score of `model` minus that of `against`.
+        lower:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The 95% interval of this difference alone.
+        model:
+          $ref: '#/components/schemas/ModelKind'
+          description: The one that ranks higher.
+        p_value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Two-sided, with Holm's adjustment for the number of pairs.
+        score:
+          $ref: '#/components/schemas/Loss'
+        se:
+          type:
+          - number
+          - 'null'
+          format: double
+        significant:
+          type: boolean
+          description: Whether `p_value` is below 0.05.
+        upper:
+          type:
+          - number
+          - 'null'
+          format: double
     Counts:
       type: object
       description: What an upload did to each of its stations or readings.
@@ -2074,6 +2372,12 @@ components:
           - string
           - 'null'
           description: The last date or time, inclusive. The default is the last reading.
+    Disagreement:
+      type: string
+      enum:
+      - reads_high
+      - reads_low
+      - erratic
     Draw:
       type: object
       required:
@@ -2092,6 +2396,42 @@ components:
       additionalProperties:
         type: number
         format: double
+    Fairmode:
+      type: object
+      description: The parameters that `mqi` was computed with.
+      required:
+      - series
+      - pollutant
+      - step
+      - ur
+      - rv
+      - alpha
+      - np
+      - nnp
+      properties:
+        alpha:
+          type: number
+          format: double
+        nnp:
+          type: number
+          format: double
+        np:
+          type: number
+          format: double
+        pollutant:
+          type: string
+        rv:
+          type: number
+          format: double
+        series:
+          type: string
+        source:
+          type: string
+        step:
+          $ref: '#/components/schemas/Step'
+        ur:
+          type: number
+          format: double
     FieldKind:
       type: string
       enum:
@@ -2136,6 +2476,10 @@ components:
       allOf:
       - $ref: '#/components/schemas/Job'
       - $ref: '#/components/schemas/FitResult'
+    FinishedValidation:
+      allOf:
+      - $ref: '#/components/schemas/Job'
+      - $ref: '#/components/schemas/ValidationReport'
     Fit:
       anyOf:
       - $ref: '#/components/schemas/FinishedFit'
@@ -2332,6 +2676,37 @@ components:
         data_through:
           type: string
           description: The newest step with a reading that the reply rests on.
+    GroupScores:
+      allOf:
+      - $ref: '#/components/schemas/Scores'
+      - $ref: '#/components/schemas/Quality'
+      - type: object
+        required:
+        - model
+        properties:
+          lead:
+            type:
+            - integer
+            - 'null'
+            minimum: 0
+          model:
+            $ref: '#/components/schemas/ModelKind'
+          month:
+            type:
+            - string
+            - 'null'
+            description: As `2005-01`.
+          station:
+            type:
+            - string
+            - 'null'
+      description: One model's scores at one station, in one month or at one lead.
+    Grouping:
+      type: string
+      enum:
+      - station
+      - month
+      - lead
     Health:
       type: object
       required:
@@ -2342,6 +2717,63 @@ components:
           type: string
         version:
           type: string
+    HeldOutPrediction:
+      type: object
+      required:
+      - model
+      - station
+      - time
+      - lead
+      - observed
+      - mean
+      - sd
+      - median
+      - lower
+      - upper
+      - p_exceed
+      - pit
+      - crps
+      properties:
+        crps:
+          type: number
+          format: float
+        lead:
+          type: integer
+          format: int32
+          description: How many steps ahead it was forecast, or 0 where the station was held out.
+          minimum: 0
+        lower:
+          type: number
+          format: float
+          description: With `upper`, the central 95% interval.
+        mean:
+          type: number
+          format: float
+        median:
+          type: number
+          format: float
+        model:
+          $ref: '#/components/schemas/ModelKind'
+        observed:
+          type: number
+          format: double
+        p_exceed:
+          type: number
+          format: float
+        pit:
+          type: number
+          format: float
+          description: The predictive probability of a value at or below the reading.
+        sd:
+          type: number
+          format: float
+        station:
+          type: string
+        time:
+          type: string
+        upper:
+          type: number
+          format: float
     Job:
       type: object
       description: What every job reports, whatever it computes.
@@ -2577,6 +3009,11 @@ components:
         request:
           type: object
           description: The request, with its defaults and seed filled in.
+    Loss:
+      type: string
+      enum:
+      - crps
+      - mse
     Map:
       allOf:
       - $ref: '#/components/schemas/Origin'
@@ -2611,6 +3048,16 @@ components:
           unit:
             type: string
       description: Each statistic is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
+    ModelFailure:
+      type: object
+      required:
+      - model
+      - error
+      properties:
+        error:
+          type: string
+        model:
+          $ref: '#/components/schemas/ModelKind'
     ModelKind:
       type: string
       enum:
@@ -2622,6 +3069,30 @@ components:
       - ar1_field
       - rw_field
       - gam
+      - idw
+      - persistence
+    ModelScores:
+      allOf:
+      - $ref: '#/components/schemas/Scores'
+      - $ref: '#/components/schemas/Quality'
+      - type: object
+        required:
+        - model
+        - method
+        - converged
+        - notes
+        properties:
+          converged:
+            type: boolean
+            description: Whether all its fits converged.
+          method:
+            $ref: '#/components/schemas/ValidationMethod'
+          model:
+            $ref: '#/components/schemas/ModelKind'
+          notes:
+            type: array
+            items:
+              type: string
     ModelSpec:
       type: object
       description: |-
@@ -2768,6 +3239,28 @@ components:
           type: number
           format: double
           description: The 97.5% quantile.
+    Plan:
+      type: object
+      description: What is compared, and how.
+      required:
+      - models
+      - scheme
+      properties:
+        models:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModelKind'
+        refit:
+          type: boolean
+          description: 'For `leave_one_station_out`: fit anew for every station, rather than keep one fit''s covariance parameters.'
+        scheme:
+          $ref: '#/components/schemas/Scheme'
+        threshold:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: For the scores of exceedances. The default is the 90th percentile of all readings.
     Prediction:
       type: object
       required:
@@ -2961,6 +3454,32 @@ components:
         title:
           type: string
           description: The name of the HTTP status.
+    Quality:
+      type: object
+      description: For several stations, the 90th percentile over those with readings at 75% of the steps.
+      required:
+      - mqi_stations
+      properties:
+        mqi:
+          type:
+          - number
+          - 'null'
+          format: double
+        mqi_stations:
+          type: integer
+          description: How many stations `mqi` rests on.
+          minimum: 0
+        mqi_year:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: For the mean, where the readings cover 75% of a year and span no more than one.
+        mqo_met:
+          type:
+          - boolean
+          - 'null'
+          description: Whether `mqi` is at most 1.
     ReadingRow:
       type: object
       required:
@@ -2998,6 +3517,216 @@ components:
           format: double
         variable:
           type: string
+    ReliabilityBin:
+      type: object
+      required:
+      - n
+      - predicted
+      - observed
+      properties:
+        n:
+          type: integer
+          minimum: 0
+        observed:
+          type: number
+          format: double
+          description: The share of readings above the threshold.
+        predicted:
+          type: number
+          format: double
+          description: The mean of `p_exceed`.
+    Scheme:
+      oneOf:
+      - type: object
+        description: These stations are predicted from the others.
+        required:
+        - stations
+        - kind
+        properties:
+          kind:
+            type: string
+            enum:
+            - holdout
+          stations:
+            type: array
+            items:
+              type: string
+      - type: object
+        required:
+        - kind
+        properties:
+          kind:
+            type: string
+            enum:
+            - leave_one_station_out
+      - type: object
+        description: Stations are dealt into folds at random.
+        required:
+        - kind
+        properties:
+          folds:
+            type: integer
+            minimum: 0
+          kind:
+            type: string
+            enum:
+            - k_fold
+      - type: object
+        description: Each fold is a compact region.
+        required:
+        - kind
+        properties:
+          folds:
+            type: integer
+            minimum: 0
+          kind:
+            type: string
+            enum:
+            - spatial_blocks
+      - type: object
+        description: Parameters are fitted before `from`. Each later reading is forecast from 1 to `horizon` steps ahead.
+        required:
+        - from
+        - kind
+        properties:
+          from:
+            type: string
+          horizon:
+            type: integer
+            minimum: 0
+          kind:
+            type: string
+            enum:
+            - forecast
+    Scores:
+      type: object
+      required:
+      - n
+      - mse
+      - rmse
+      - mae
+      - bias
+      - crps
+      - coverage_50
+      - coverage_90
+      - coverage_95
+      - width_50
+      - width_90
+      - width_95
+      - accuracy_rmse
+      - brier
+      - hits
+      - misses
+      - false_alarms
+      - correct_negatives
+      - pit_histogram
+      - accuracy_plot
+      - reliability
+      properties:
+        accuracy_plot:
+          type: array
+          items:
+            $ref: '#/components/schemas/AccuracyPoint'
+        accuracy_rmse:
+          type: number
+          format: double
+          description: The root mean square of `share_above` minus `p` in `accuracy_plot`.
+        bias:
+          type: number
+          format: double
+          description: The mean of prediction minus reading.
+        brier:
+          type: number
+          format: double
+        brier_skill:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Against always giving the observed share of exceedances.
+        correct_negatives:
+          type: integer
+          minimum: 0
+        coverage_50:
+          type: number
+          format: double
+        coverage_90:
+          type: number
+          format: double
+        coverage_95:
+          type: number
+          format: double
+        crps:
+          type: number
+          format: double
+        false_alarm_ratio:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The share of alarms that were false.
+        false_alarms:
+          type: integer
+          minimum: 0
+        hit_rate:
+          type:
+          - number
+          - 'null'
+          format: double
+        hits:
+          type: integer
+          minimum: 0
+        mae:
+          type: number
+          format: double
+        mape:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: In percent, over the readings that are not zero.
+        misses:
+          type: integer
+          minimum: 0
+        mse:
+          type: number
+          format: double
+        n:
+          type: integer
+          minimum: 0
+        pit_histogram:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Counts in ten equal bins.
+        rbias:
+          type:
+          - number
+          - 'null'
+          format: double
+        reliability:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReliabilityBin'
+          description: Those of ten equal bins of `p_exceed` that are not empty.
+        rmse:
+          type: number
+          format: double
+        rmsep:
+          type:
+          - number
+          - 'null'
+          format: double
+        width_50:
+          type: number
+          format: double
+        width_90:
+          type: number
+          format: double
+        width_95:
+          type: number
+          format: double
     SegmentPeriod:
       type: string
       enum:
@@ -3260,6 +3989,31 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Surface'
+    Suspect:
+      type: object
+      required:
+      - station
+      - reason
+      - offset
+      - scatter
+      - z
+      properties:
+        offset:
+          type: number
+          format: double
+          description: The mean of reading minus prediction.
+        reason:
+          $ref: '#/components/schemas/Disagreement'
+        scatter:
+          type: number
+          format: double
+          description: The standard deviation of reading minus prediction.
+        station:
+          type: string
+        z:
+          type: number
+          format: double
+          description: How many robust standard deviations it lies from the other stations.
     Table_Draw:
       type: object
       description: A page of a table.
@@ -3291,6 +4045,124 @@ components:
             additionalProperties:
               type: number
               format: double
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_GroupScores:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/Scores'
+            - $ref: '#/components/schemas/Quality'
+            - type: object
+              required:
+              - model
+              properties:
+                lead:
+                  type:
+                  - integer
+                  - 'null'
+                  minimum: 0
+                model:
+                  $ref: '#/components/schemas/ModelKind'
+                month:
+                  type:
+                  - string
+                  - 'null'
+                  description: As `2005-01`.
+                station:
+                  type:
+                  - string
+                  - 'null'
+            description: One model's scores at one station, in one month or at one lead.
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_HeldOutPrediction:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - model
+            - station
+            - time
+            - lead
+            - observed
+            - mean
+            - sd
+            - median
+            - lower
+            - upper
+            - p_exceed
+            - pit
+            - crps
+            properties:
+              crps:
+                type: number
+                format: float
+              lead:
+                type: integer
+                format: int32
+                description: How many steps ahead it was forecast, or 0 where the station was held out.
+                minimum: 0
+              lower:
+                type: number
+                format: float
+                description: With `upper`, the central 95% interval.
+              mean:
+                type: number
+                format: float
+              median:
+                type: number
+                format: float
+              model:
+                $ref: '#/components/schemas/ModelKind'
+              observed:
+                type: number
+                format: double
+              p_exceed:
+                type: number
+                format: float
+              pit:
+                type: number
+                format: float
+                description: The predictive probability of a value at or below the reading.
+              sd:
+                type: number
+                format: float
+              station:
+                type: string
+              time:
+                type: string
+              upper:
+                type: number
+                format: float
         unit:
           type:
           - string
@@ -3849,6 +4721,177 @@ components:
             format: int32
             description: The upload's number. Null if nothing was stored.
       description: What an upload of readings did.
+    Validation:
+      anyOf:
+      - $ref: '#/components/schemas/FinishedValidation'
+      - $ref: '#/components/schemas/Job'
+    ValidationMethod:
+      type: string
+      enum:
+      - refitted
+      - kept_parameters
+    ValidationReport:
+      type: object
+      required:
+      - seed
+      - unit
+      - threshold
+      - folds
+      - scores
+      - failures
+      - ranking
+      - comparisons
+      - notes
+      properties:
+        comparisons:
+          type: array
+          items:
+            $ref: '#/components/schemas/Comparison'
+        failures:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModelFailure'
+        fairmode:
+          oneOf:
+          - $ref: '#/components/schemas/Fairmode'
+            description: Null where FAIRMODE has no parameters for the pollutant, step and unit.
+          - type: 'null'
+        folds:
+          type: array
+          items:
+            type: array
+            items:
+              type: string
+          description: The stations held out in each fold. Empty for forecasts.
+        notes:
+          type: array
+          items:
+            type: string
+        ranking:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModelKind'
+          description: By CRPS, best first.
+        scores:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModelScores'
+          description: A row for each model that succeeded, in the order of the request.
+        seed:
+          type: integer
+          format: int64
+          minimum: 0
+        suspect_stations:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Suspect'
+          description: By the best model's errors. Null for forecasts, and with under 5 held-out stations of 10 readings.
+        threshold:
+          type: number
+          format: double
+          description: What `brier`, `reliability` and the counts of hits refer to.
+        unit:
+          type: string
+    ValidationRequest:
+      type: object
+      required:
+      - network
+      - pollutant
+      - models
+      - scheme
+      properties:
+        covariance:
+          $ref: '#/components/schemas/CovarianceKind'
+          default: exponential
+        covariates:
+          type: array
+          items:
+            type: string
+          description: Numeric station attributes, other variables of the network, or its surfaces.
+        exclude_stations:
+          type: array
+          items:
+            type: string
+        fixed:
+          type: object
+          description: Parameters pinned at given values, by name.
+          default: {}
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+        from:
+          type:
+          - string
+          - 'null'
+          description: The first date or time. The default is the first reading.
+        knots:
+          oneOf:
+          - $ref: '#/components/schemas/Knots'
+            description: For `gpp`. If not given, their number is chosen by cross-validation.
+          - type: 'null'
+          default: null
+        models:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModelKind'
+        network:
+          type: string
+        pollutant:
+          type: string
+          description: Any variable of the network, such as `pm10`.
+        priors:
+          type: object
+          description: Priors in place of the defaults, by parameter name.
+          default: {}
+          additionalProperties:
+            $ref: '#/components/schemas/Prior'
+          propertyNames:
+            type: string
+        refit:
+          type: boolean
+          description: 'For `leave_one_station_out`: fit anew for every station, rather than keep one fit''s covariance parameters.'
+        scheme:
+          $ref: '#/components/schemas/Scheme'
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The same data, request and seed give the same numbers. Without one, a seed is drawn and reported.
+          minimum: 0
+        segments:
+          oneOf:
+          - $ref: '#/components/schemas/Segments'
+            description: Stretches of time that each start afresh.
+          - type: 'null'
+          default: null
+        step:
+          $ref: '#/components/schemas/Step'
+        target_ess:
+          type: integer
+          format: int32
+          description: Chains run until every parameter's bulk effective sample size reaches this.
+          default: 400
+          minimum: 0
+        threshold:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: For the scores of exceedances. The default is the 90th percentile of all readings.
+        to:
+          type:
+          - string
+          - 'null'
+          description: The last date or time, inclusive. The default is the last reading.
+        transform:
+          $ref: '#/components/schemas/TransformKind'
+          default: auto
+      additionalProperties: false
     Variable:
       type: object
       required:

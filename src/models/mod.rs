@@ -133,6 +133,6 @@ pub fn open_quickly(
 pub fn has_memory(spec: &ModelSpec) -> bool {
     !matches!(
         spec.model,
-        ModelKind::Regression | ModelKind::Gp | ModelKind::Gam
+        ModelKind::Regression | ModelKind::Gp | ModelKind::Gam | ModelKind::Idw
     )
 }
