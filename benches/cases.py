@@ -79,3 +79,15 @@ def live_speed(panel: Panel) -> Iterator[str]:
     median = sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
     yield f"a refit: {refit}"
     yield f"a day's upload and forecast, median of {len(costs)}: {median}; 1/{refit.seconds / median.seconds:.0f} of it"
+
+
+def exposure_speed(panel: Panel) -> Iterator[str]:
+    days, rng = panel.days[-365:], np.random.default_rng(1)
+    west, south, east, north = panel.bbox
+    with fitted(panel) as (service, fit, _):
+        for count in (10_000, 100_000):
+            places = {"id": range(count), "lon": rng.uniform(west, east, count), "lat": rng.uniform(south, north, count)}
+            rows = as_csv(pd.DataFrame(places | {"from": days[0], "to": days[-1]}))
+            with service.measure() as cost:
+                service.request("POST", f"{fit}/exposures?format=csv", csv=rows)
+            yield f"{count} addresses, {len(days)} days each: {cost}"

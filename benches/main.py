@@ -18,6 +18,7 @@ OURS: dict[str, Case] = {
     "fit": cases.fit_speed,
     "map": cases.map_speed,
     "predict": cases.predict_speed,
+    "exposures": cases.exposure_speed,
     "live": cases.live_speed,
     "ingest": ingest.ingest_speed,
     "recovery": recovery.recovery,

@@ -1,5 +1,6 @@
 //! A stored fit, opened for prediction.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::{LATITUDES, LONGITUDES, check_range};
@@ -135,6 +136,19 @@ impl Fitted {
                 station: Some(index),
             }),
         }
+    }
+
+    /// Refuses a period that runs backwards or leaves the fit's reach.
+    pub fn check_period(&self, steps: &RangeInclusive<i64>) -> Result<(), ModelError> {
+        if steps.is_empty() {
+            let [from, to] =
+                [steps.start(), steps.end()].map(|&step| self.data.calendar.label(step));
+            return Err(ModelError::Invalid(format!(
+                "from is {from}, but must not be after to, which is {to}"
+            )));
+        }
+        self.check_step(*steps.start())?;
+        self.check_step(*steps.end())
     }
 
     /// Refuses a step before the data or beyond the forecast horizon.

@@ -1,11 +1,13 @@
 //! Maps and predictions, written once against the model interface.
 
 mod covariates;
+pub mod exposure;
 mod fitted;
 pub mod forecast;
 pub mod grid;
 pub mod map;
 pub mod predict;
+pub mod realisation;
 pub mod region;
 pub mod simulation;
 mod statistics;

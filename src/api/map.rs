@@ -81,7 +81,7 @@ impl MapQuery {
     }
 }
 
-fn parse_bbox(text: &str) -> Result<[f64; 4], Problem> {
+pub(super) fn parse_bbox(text: &str) -> Result<[f64; 4], Problem> {
     let numbers: Option<Vec<f64>> = text
         .split(',')
         .map(|number| number.trim().parse().ok())

@@ -3,6 +3,7 @@
 pub mod auth;
 mod covariates;
 mod docs;
+mod exposures;
 pub mod extract;
 mod fields;
 mod fits;
@@ -10,6 +11,7 @@ mod forecast;
 mod health;
 mod jobs;
 mod live;
+mod long_work;
 mod map;
 pub mod networks;
 mod open_fits;
@@ -18,6 +20,7 @@ mod origin;
 mod predict;
 pub mod problem;
 mod readings;
+mod realisations;
 mod simulations;
 mod state;
 mod stations;
@@ -45,6 +48,8 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(fits::routes())
         .merge(map::routes())
         .merge(predict::routes())
+        .merge(exposures::routes())
+        .merge(realisations::routes())
         .merge(forecast::routes())
         .merge(live::routes())
         .merge(simulations::routes())

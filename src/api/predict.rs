@@ -136,13 +136,7 @@ pub(super) fn as_rows(
 ) -> Result<TableWriter, Problem> {
     let (names, columns): (Vec<_>, Vec<_>) = statistics.columns().unzip();
     let skipped = usize::from(rows.iter().all(|row| row.station.is_none()));
-    let draw_names = match (&draws, format) {
-        (None, _) => Vec::new(),
-        (Some(_), Format::Json) => vec!["draws".to_owned()],
-        (Some((count, _)), Format::Csv) => {
-            (1..=*count).map(|draw| format!("draw_{draw}")).collect()
-        }
-    };
+    let draw_names = draw_names(draws.as_ref().map(|(count, _)| *count), format);
     let mut table = TableWriter::new(
         format,
         ["station", "lon", "lat", "time"]
@@ -178,4 +172,13 @@ pub(super) fn as_rows(
         );
     }
     Ok(table)
+}
+
+/// The columns that joint draws take.
+pub(super) fn draw_names(count: Option<usize>, format: Format) -> Vec<String> {
+    match (count, format) {
+        (None, _) => Vec::new(),
+        (Some(_), Format::Json) => vec!["draws".to_owned()],
+        (Some(count), Format::Csv) => (1..=count).map(|draw| format!("draw_{draw}")).collect(),
+    }
 }

@@ -11,6 +11,7 @@ pub mod source;
 pub mod spreadsheet;
 pub mod stamps;
 pub mod stations;
+pub mod stays;
 pub mod surfaces;
 pub mod table;
 pub mod targets;

@@ -15,13 +15,18 @@ use crate::app::Reply;
 
 /// Returns the process, and the URL of the fit that it printed.
 async fn start_demo(folder: &Path) -> (Child, String) {
+    start_logging_demo(folder, "error", Stdio::inherit()).await
+}
+
+async fn start_logging_demo(folder: &Path, level: &str, log: Stdio) -> (Child, String) {
     let mut demo = Command::new(env!("CARGO_BIN_EXE_hazefield"))
         .arg("demo")
         .env_clear()
         .env("PATH", std::env::var_os("PATH").unwrap())
         .env("HAZEFIELD_DATA_DIR", folder)
         .env("HAZEFIELD_LISTEN", "127.0.0.1:0")
-        .env("RUST_LOG", "error")
+        .env("RUST_LOG", level)
+        .stderr(log)
         .stdout(Stdio::piped())
         .kill_on_drop(true)
         .spawn()
@@ -64,4 +69,31 @@ async fn the_demo_serves_the_same_map_after_a_kill_and_takes_postgres_with_it() 
     .unwrap();
     assert!(demo.wait().await.unwrap().success());
     assert!(!folder.join("postgres/data/postmaster.pid").exists());
+}
+
+#[tokio::test]
+async fn exposures_leave_no_address_in_the_fullest_log() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    fs::set_permissions(folder, Permissions::from_mode(0o755)).unwrap();
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let (mut demo, fit) = start_logging_demo(folder, "trace", log.reopen().unwrap().into()).await;
+    let key = fs::read_to_string(folder.join("api-key")).unwrap();
+    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    for (row, status) in [
+        ("9.87654321,51.2345678,2005-02-01,2005-02-09", 200),
+        ("9.87654321,51.2345678,1999-02-01,2005-02-09", 422),
+        ("9.87654321,151.2345678,2005-02-01,2005-02-09", 422),
+    ] {
+        let request = http.post(format!("{fit}/exposures?covariates=interpolate"));
+        let body = format!("id,lon,lat,from,to\npatient-x,{row}\n");
+        let reply = Reply::to(request.bearer_auth(key.trim()).body(body)).await;
+        assert_eq!(reply.status, status, "{}", reply.text);
+    }
+    demo.kill().await.unwrap();
+    let log = fs::read_to_string(log.path()).unwrap();
+    assert!(log.contains("/exposures"), "the requests were not logged");
+    for secret in ["patient-x", "9.876543", "51.23456"] {
+        assert!(!log.contains(secret), "the log has {secret}");
+    }
 }

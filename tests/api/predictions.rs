@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::app::TestApp;
 use crate::fits::{fit, load_network};
 
-async fn fitted(changes: Value) -> (TestApp, String) {
+pub async fn fitted(changes: Value) -> (TestApp, String) {
     let app = TestApp::start().await;
     load_network(&app).await;
     let (path, _) = fit(&app, changes).await;

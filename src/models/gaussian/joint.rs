@@ -62,8 +62,12 @@ pub fn simulate(
 
     let done = AtomicUsize::new(0);
     let share = |index: usize| (index * scene.realisations).div_ceil(conditionals.len());
+    // The seed picks the first parameter draw, so that requests for few realisations do not all share it.
     for (index, conditional) in conditionals
         .iter()
+        .cycle()
+        .skip((scene.seed % conditionals.len() as u64) as usize)
+        .take(conditionals.len())
         .enumerate()
         .filter(|&(index, _)| share(index) < share(index + 1))
     {

@@ -1,0 +1,140 @@
+//! Single joint realisations of a fit, to download.
+
+use axum::response::Response;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::extract::{Json, Path, Query, parse_span};
+use super::long_work::compute_while_awaited;
+use super::map::parse_bbox;
+use super::opened::{Opened, under_fits_and_live};
+use super::origin::Origin;
+use super::table::{Cell, Format, TableWriter};
+use super::{AppState, Problem};
+use crate::analysis::grid::GridRequest;
+use crate::analysis::realisation::{Realisation, Request, Summaries, realisation};
+use crate::analysis::{CovariatePolicy, Options};
+use crate::models::predictor::Target;
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    under_fits_and_live(routes!(get_realisation))
+}
+
+#[derive(Deserialize)]
+struct Numbered {
+    number: u32,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct RealisationQuery {
+    /// The first day or hour.
+    from: String,
+    /// The last day or hour. The default is `from`.
+    to: Option<String>,
+    /// `west,south,east,north` in degrees. It, `nx`, `ny` and `resolution_km` are as for a map.
+    bbox: Option<String>,
+    nx: Option<usize>,
+    ny: Option<usize>,
+    resolution_km: Option<f64>,
+    /// The default is 0.
+    seed: Option<u64>,
+    #[param(inline)]
+    target: Option<Target>,
+    #[param(inline)]
+    covariates: Option<CovariatePolicy>,
+    format: Option<Format>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Realisation)]
+struct RealisationReply<'a> {
+    #[serde(flatten)]
+    origin: Origin,
+    unit: &'a str,
+    /// Guesses that the numbers rest on, such as an interpolated covariate.
+    notes: &'a [String],
+    summary: &'a Summaries,
+    time: Vec<String>,
+    /// The cells' centres, from west to east.
+    lon: Vec<f64>,
+    /// The cells' centres, from south to north.
+    lat: Vec<f64>,
+    /// Indexed by `time`, `lat`, then `lon`.
+    #[schema(value_type = Vec<Vec<Vec<f32>>>)]
+    values: Vec<Vec<&'a [f32]>>,
+}
+
+/// Get one joint realisation on a grid over a period
+///
+/// The same number, seed, grid and period give the same values. JSON adds summary statistics beside those of the readings
+/// and of the predictive mean.
+#[utoipa::path(get, path = "/v1/fits/{id}/realisations/{number}", tag = "fits",
+    params(("id" = Uuid, Path), ("number" = u32, Path, description = "From 1"), RealisationQuery), security((), ("key" = [])),
+    responses((status = 200, description = "Grids in JSON, or a row per step and cell in CSV",
+        content((RealisationReply = "application/json"), (String = "text/csv")))))]
+async fn get_realisation(
+    Query(query): Query<RealisationQuery>,
+    Opened { fitted, origin }: Opened,
+    Path(Numbered { number }): Path<Numbered>,
+) -> Result<Response, Problem> {
+    let calendar = &fitted.data().calendar;
+    let from = parse_span(calendar, "from", &query.from)?;
+    let to = parse_span(calendar, "to", query.to.as_ref().unwrap_or(&query.from))?;
+    let request = Request {
+        number,
+        seed: query.seed.unwrap_or(0),
+        steps: *from.start()..=*to.end(),
+        grid: GridRequest {
+            bbox: query.bbox.as_deref().map(parse_bbox).transpose()?,
+            nx: query.nx,
+            ny: query.ny,
+            resolution_km: query.resolution_km,
+        },
+        options: Options::given(None, None, query.target, query.covariates),
+    };
+    compute_while_awaited(move |progress| {
+        let (data, drawn) = (fitted.data(), realisation(&fitted, &request, progress)?);
+        let time: Vec<_> = request
+            .steps
+            .map(|step| data.calendar.label(step))
+            .collect();
+        let (grid, notes) = (drawn.grid, &drawn.notes);
+        Ok(match query.format.unwrap_or_default() {
+            Format::Csv => origin.table(as_rows(&drawn, &time), None, notes),
+            Format::Json => {
+                let maps = drawn.values.chunks(grid.cells());
+                let reply = RealisationReply {
+                    origin: origin.clone(),
+                    unit: &data.unit,
+                    notes,
+                    summary: &drawn.summaries,
+                    time,
+                    lon: grid.lon(),
+                    lat: grid.lat(),
+                    values: maps.map(|map| map.chunks(grid.nx).collect()).collect(),
+                };
+                origin.stamp(Json(reply), notes)
+            }
+        })
+    })
+    .await
+}
+
+fn as_rows(drawn: &Realisation, times: &[String]) -> TableWriter {
+    let mut table = TableWriter::new(Format::Csv, ["lon", "lat", "time", "value"]);
+    for (time, map) in times.iter().zip(drawn.values.chunks(drawn.grid.cells())) {
+        for (cell, &value) in map.iter().enumerate() {
+            let centre = drawn.grid.centre(cell);
+            table.row([
+                Cell::Number(centre.lon),
+                Cell::Number(centre.lat),
+                Cell::Text(time),
+                Cell::Single(value),
+            ]);
+        }
+    }
+    table
+}

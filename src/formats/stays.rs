@@ -1,0 +1,53 @@
+//! Reads the addresses and date ranges of a health study.
+
+use jiff::ToSpan;
+
+use super::error::FormatError;
+use super::table::Table;
+use crate::analysis::exposure::Stay;
+use crate::analysis::predict::MAX_ROWS;
+use crate::models::dataset::Dataset;
+
+/// Columns that the fit has no use for are passed over.
+pub fn read(mut table: Table, data: &Dataset) -> Result<Vec<Stay>, FormatError> {
+    let (id, lon, lat) = (
+        table.require("id")?,
+        table.require("lon")?,
+        table.require("lat")?,
+    );
+    let (from, to) = (table.require("from")?, table.require("to")?);
+    let covariates: Vec<_> = data
+        .covariates
+        .iter()
+        .map(|covariate| table.find(&covariate.name))
+        .collect();
+    let calendar = &data.calendar;
+    let mut stays = Vec::new();
+    while table.advance()? {
+        if stays.len() == MAX_ROWS {
+            return Err(FormatError::TooLarge(format!(
+                "the table has more than {MAX_ROWS} rows"
+            )));
+        }
+        let (first, mut last) = (table.stamp(from)?, table.stamp(to)?);
+        // A date includes its last hour.
+        let is_date = !last.has_time;
+        if is_date {
+            last.clock = last.clock.saturating_add(1.day());
+        }
+        let [first, last] =
+            [first, last].map(|stamp| calendar.index(stamp.instant(&calendar.zone)));
+        stays.push(Stay {
+            id: table.name(id)?.to_owned(),
+            position: table
+                .position(lon, lat)?
+                .ok_or_else(|| table.invalid_row("lon and lat are blank"))?,
+            steps: first..=last - i64::from(is_date),
+            covariates: covariates
+                .iter()
+                .map(|column| column.map_or(Ok(None), |column| table.number(column)))
+                .collect::<Result<_, _>>()?,
+        });
+    }
+    Ok(stays)
+}
