@@ -219,6 +219,139 @@ paths:
       security:
       - {}
       - key: []
+  /v1/fits/{id}/exposures:
+    post:
+      tags:
+      - fits
+      summary: Estimate mean exposures at addresses over date ranges
+      description: Rows that share an id are a residential history. A key is needed even on a public network.
+      operationId: estimate_exposures
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: by
+        in: query
+        description: '`id` gives a row for each id''s whole history, instead of one for each row of the request.'
+        required: false
+        schema:
+          type: string
+          enum:
+          - row
+          - id
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: target
+        in: query
+        description: The default is `true`.
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: realisations
+        in: query
+        description: How many realisations the statistics rest on. The default is 256, and it is never less than `draws`.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: draws
+        in: query
+        description: Adds this many joint draws to each row. Draw k is coherent across all rows.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: seed
+        in: query
+        description: The default is 0.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      - name: date_order
+        in: query
+        description: How to read the body's dates, as for an upload. So too `decimal`, `encoding` and `columns`.
+        required: false
+        schema:
+          type: string
+          description: Whether `01/02/2024` has the day or the month first.
+          enum:
+          - dmy
+          - mdy
+      - name: decimal
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+      - name: encoding
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: columns
+        in: query
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: array
+              items:
+                $ref: '#/components/schemas/Address'
+          text/csv:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: A row for each row or id of the request, in the same order
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FitTable_Exposure'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/fits/{id}/forecast:
     get:
       tags:
@@ -668,6 +801,116 @@ paths:
       security:
       - {}
       - key: []
+  /v1/fits/{id}/realisations/{number}:
+    get:
+      tags:
+      - fits
+      summary: Get one joint realisation on a grid over a period
+      description: |-
+        The same number, seed, grid and period give the same values. JSON adds summary statistics beside those of the readings
+        and of the predictive mean.
+      operationId: get_realisation
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: number
+        in: path
+        description: From 1
+        required: true
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: from
+        in: query
+        description: The first day or hour.
+        required: true
+        schema:
+          type: string
+      - name: to
+        in: query
+        description: The last day or hour. The default is `from`.
+        required: false
+        schema:
+          type: string
+      - name: bbox
+        in: query
+        description: '`west,south,east,north` in degrees. It, `nx`, `ny` and `resolution_km` are as for a map.'
+        required: false
+        schema:
+          type: string
+      - name: nx
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: ny
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: resolution_km
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: seed
+        in: query
+        description: The default is 0.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: Grids in JSON, or a row per step and cell in CSV
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Realisation'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
   /v1/live:
     get:
       tags:
@@ -775,6 +1018,138 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/live/{name}/exposures:
+    post:
+      tags:
+      - live
+      summary: Estimate mean exposures at addresses over date ranges
+      description: Rows that share an id are a residential history. A key is needed even on a public network.
+      operationId: estimate_exposures_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: by
+        in: query
+        description: '`id` gives a row for each id''s whole history, instead of one for each row of the request.'
+        required: false
+        schema:
+          type: string
+          enum:
+          - row
+          - id
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: target
+        in: query
+        description: The default is `true`.
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: realisations
+        in: query
+        description: How many realisations the statistics rest on. The default is 256, and it is never less than `draws`.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: draws
+        in: query
+        description: Adds this many joint draws to each row. Draw k is coherent across all rows.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: seed
+        in: query
+        description: The default is 0.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      - name: date_order
+        in: query
+        description: How to read the body's dates, as for an upload. So too `decimal`, `encoding` and `columns`.
+        required: false
+        schema:
+          type: string
+          description: Whether `01/02/2024` has the day or the month first.
+          enum:
+          - dmy
+          - mdy
+      - name: decimal
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+      - name: encoding
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: columns
+        in: query
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: array
+              items:
+                $ref: '#/components/schemas/Address'
+          text/csv:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: A row for each row or id of the request, in the same order
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FitTable_Exposure'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/live/{name}/forecast:
     get:
       tags:
@@ -1208,6 +1583,115 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/FitTable_Prediction'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/live/{name}/realisations/{number}:
+    get:
+      tags:
+      - live
+      summary: Get one joint realisation on a grid over a period
+      description: |-
+        The same number, seed, grid and period give the same values. JSON adds summary statistics beside those of the readings
+        and of the predictive mean.
+      operationId: get_realisation_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: number
+        in: path
+        description: From 1
+        required: true
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: from
+        in: query
+        description: The first day or hour.
+        required: true
+        schema:
+          type: string
+      - name: to
+        in: query
+        description: The last day or hour. The default is `from`.
+        required: false
+        schema:
+          type: string
+      - name: bbox
+        in: query
+        description: '`west,south,east,north` in degrees. It, `nx`, `ny` and `resolution_km` are as for a map.'
+        required: false
+        schema:
+          type: string
+      - name: nx
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: ny
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: resolution_km
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: seed
+        in: query
+        description: The default is 0.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: Grids in JSON, or a row per step and cell in CSV
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Realisation'
             text/csv:
               schema:
                 type: string
@@ -2264,6 +2748,28 @@ components:
           type: number
           format: double
           description: That interval's mean width.
+    Address:
+      type: object
+      description: One person at one address, with both ends included. The fit's static covariates are further fields.
+      required:
+      - id
+      - lon
+      - lat
+      - from
+      - to
+      properties:
+        from:
+          type: string
+        id:
+          type: string
+        lat:
+          type: number
+          format: double
+        lon:
+          type: number
+          format: double
+        to:
+          type: string
     Comparison:
       type: object
       description: The test's fields are null with only one station or one stretch of time.
@@ -2378,6 +2884,63 @@ components:
       - reads_high
       - reads_low
       - erratic
+    Distribution:
+      type: object
+      description: Moments divide by `n`.
+      required:
+      - n
+      - min
+      - max
+      - mean
+      - sd
+      - q05
+      - q25
+      - median
+      - q75
+      - q95
+      properties:
+        cv:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: '`sd` over `mean`. Null if the mean is zero.'
+        max:
+          type: number
+          format: float
+        mean:
+          type: number
+          format: float
+        median:
+          type: number
+          format: float
+        min:
+          type: number
+          format: float
+        n:
+          type: integer
+          minimum: 0
+        q05:
+          type: number
+          format: float
+        q25:
+          type: number
+          format: float
+        q75:
+          type: number
+          format: float
+        q95:
+          type: number
+          format: float
+        sd:
+          type: number
+          format: float
+        skewness:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: Null if all values are equal.
     Draw:
       type: object
       required:
@@ -2396,6 +2959,72 @@ components:
       additionalProperties:
         type: number
         format: double
+    Exposure:
+      type: object
+      required:
+      - id
+      - from
+      - to
+      - steps
+      - mean
+      - sd
+      - median
+      - lower
+      - upper
+      - se
+      - realisations
+      properties:
+        draws:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: float
+          description: Present when asked for. In CSV they are the columns `draw_1`, `draw_2` and so on.
+        from:
+          type: string
+        history_mean:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: The time-weighted mean over all rows with this id. Absent with `by=id`, as is `history_sd`.
+        history_sd:
+          type:
+          - number
+          - 'null'
+          format: float
+        id:
+          type: string
+        lower:
+          type: number
+          format: float
+        mean:
+          type: number
+          format: float
+        median:
+          type: number
+          format: float
+        realisations:
+          type: integer
+          minimum: 0
+        sd:
+          type: number
+          format: float
+        se:
+          type: number
+          format: float
+          description: The Monte Carlo standard error of `mean`.
+        steps:
+          type: integer
+          format: int64
+          description: The days or hours averaged.
+        to:
+          type: string
+        upper:
+          type: number
+          format: float
     Fairmode:
       type: object
       description: The parameters that `mqi` was computed with.
@@ -2632,6 +3261,20 @@ components:
     FitTable_Draw:
       allOf:
       - $ref: '#/components/schemas/Table_Draw'
+      - $ref: '#/components/schemas/Origin'
+      - type: object
+        required:
+        - notes
+        properties:
+          notes:
+            type: array
+            items:
+              type: string
+            description: Guesses that the numbers rest on, such as an interpolated covariate.
+      description: A table computed from a fit. It is never paged.
+    FitTable_Exposure:
+      allOf:
+      - $ref: '#/components/schemas/Table_Exposure'
       - $ref: '#/components/schemas/Origin'
       - type: object
         required:
@@ -3517,6 +4160,71 @@ components:
           format: double
         variable:
           type: string
+    Realisation:
+      allOf:
+      - $ref: '#/components/schemas/Origin'
+      - type: object
+        required:
+        - unit
+        - notes
+        - summary
+        - time
+        - lon
+        - lat
+        - values
+        properties:
+          lat:
+            type: array
+            items:
+              type: number
+              format: double
+            description: The cells' centres, from south to north.
+          lon:
+            type: array
+            items:
+              type: number
+              format: double
+            description: The cells' centres, from west to east.
+          notes:
+            type: array
+            items:
+              type: string
+            description: Guesses that the numbers rest on, such as an interpolated covariate.
+          summary:
+            $ref: '#/components/schemas/RealisationSummaries'
+          time:
+            type: array
+            items:
+              type: string
+          unit:
+            type: string
+          values:
+            type: array
+            items:
+              type: array
+              items:
+                type: array
+                items:
+                  type: number
+                  format: float
+            description: Indexed by `time`, `lat`, then `lon`.
+    RealisationSummaries:
+      type: object
+      properties:
+        data:
+          oneOf:
+          - $ref: '#/components/schemas/Distribution'
+            description: Every reading of the fit within the period. Null if there is none.
+          - type: 'null'
+        predictive_mean:
+          oneOf:
+          - $ref: '#/components/schemas/Distribution'
+            description: The `mean` maps of the same cells and steps.
+          - type: 'null'
+        realisation:
+          oneOf:
+          - $ref: '#/components/schemas/Distribution'
+          - type: 'null'
     ReliabilityBin:
       type: object
       required:
@@ -4045,6 +4753,90 @@ components:
             additionalProperties:
               type: number
               format: double
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_Exposure:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - from
+            - to
+            - steps
+            - mean
+            - sd
+            - median
+            - lower
+            - upper
+            - se
+            - realisations
+            properties:
+              draws:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: float
+                description: Present when asked for. In CSV they are the columns `draw_1`, `draw_2` and so on.
+              from:
+                type: string
+              history_mean:
+                type:
+                - number
+                - 'null'
+                format: float
+                description: The time-weighted mean over all rows with this id. Absent with `by=id`, as is `history_sd`.
+              history_sd:
+                type:
+                - number
+                - 'null'
+                format: float
+              id:
+                type: string
+              lower:
+                type: number
+                format: float
+              mean:
+                type: number
+                format: float
+              median:
+                type: number
+                format: float
+              realisations:
+                type: integer
+                minimum: 0
+              sd:
+                type: number
+                format: float
+              se:
+                type: number
+                format: float
+                description: The Monte Carlo standard error of `mean`.
+              steps:
+                type: integer
+                format: int64
+                description: The days or hours averaged.
+              to:
+                type: string
+              upper:
+                type: number
+                format: float
         unit:
           type:
           - string

@@ -86,7 +86,11 @@ def exposure_speed(panel: Panel) -> Iterator[str]:
     west, south, east, north = panel.bbox
     with fitted(panel) as (service, fit, _):
         for count in (10_000, 100_000):
-            places = {"id": range(count), "lon": rng.uniform(west, east, count), "lat": rng.uniform(south, north, count)}
+            places = {
+                "id": range(count),
+                "lon": rng.uniform(west, east, count),
+                "lat": rng.uniform(south, north, count),
+            }
             rows = as_csv(pd.DataFrame(places | {"from": days[0], "to": days[-1]}))
             with service.measure() as cost:
                 service.request("POST", f"{fit}/exposures?format=csv", csv=rows)
