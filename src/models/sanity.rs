@@ -1,7 +1,7 @@
 //! Refuses options and data from which no model could learn anything sound.
 
 use super::dataset::{CovariateValues, Dataset};
-use super::spec::{ModelKind, ModelSpec, TARGET_ESS};
+use super::spec::{KM_PER_STEP, ModelKind, ModelSpec, NEIGHBOURS, TARGET_ESS, VariogramChoice};
 use super::{ModelError, covariates};
 use crate::stats::linalg::{add_scaled, dot};
 use crate::stats::moments::mean_and_sd;
@@ -13,18 +13,42 @@ const LEAST_OWN_VARIANCE: f64 = 1e-9;
 
 pub fn check_options(spec: &ModelSpec) -> Result<(), ModelError> {
     let invalid = |cause| Err(ModelError::Invalid(cause));
-    if !TARGET_ESS.contains(&spec.target_ess) {
-        return invalid(format!(
-            "target_ess is {}, but must be from {} to {}",
-            spec.target_ess,
-            TARGET_ESS.start(),
-            TARGET_ESS.end()
-        ));
-    }
+    within("target_ess", Some(spec.target_ess), TARGET_ESS)?;
     if spec.knots.is_some() && spec.model != ModelKind::Gpp {
         return invalid("knots are given, but only the model gpp has them".into());
     }
-    Ok(())
+    for (name, given) in [
+        ("variogram", spec.variogram.is_some()),
+        ("neighbours", spec.neighbours.is_some()),
+        ("km_per_step", spec.km_per_step.is_some()),
+    ] {
+        if given && !spec.model.is_geostatistical() {
+            return invalid(format!(
+                "{name} is given, but only the models stok, sis and stsis have it"
+            ));
+        }
+    }
+    if let Some(VariogramChoice::Model(model)) = &spec.variogram {
+        model.check().map_err(ModelError::Invalid)?;
+    }
+    within("neighbours", spec.neighbours, NEIGHBOURS)?;
+    within("km_per_step", spec.km_per_step, KM_PER_STEP)
+}
+
+/// Refuses an option that is given and out of bounds.
+pub fn within<T: PartialOrd + std::fmt::Display>(
+    name: &str,
+    value: Option<T>,
+    bounds: std::ops::RangeInclusive<T>,
+) -> Result<(), ModelError> {
+    match value {
+        Some(value) if !bounds.contains(&value) => Err(ModelError::Invalid(format!(
+            "{name} is {value}, but must be from {} to {}",
+            bounds.start(),
+            bounds.end()
+        ))),
+        _ => Ok(()),
+    }
 }
 
 pub fn check_no_bayesian_options(spec: &ModelSpec) -> Result<(), ModelError> {

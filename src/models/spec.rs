@@ -9,9 +9,12 @@ use super::knots::Knots;
 use super::prior::Prior;
 use super::segments::Segments;
 use crate::stats::kernel::Kernel;
+use crate::stats::variogram::{Family, Model};
 
 pub const DEFAULT_TARGET_ESS: u32 = 400;
 pub const TARGET_ESS: std::ops::RangeInclusive<u32> = 100..=20_000;
+pub const NEIGHBOURS: std::ops::RangeInclusive<usize> = 1..=128;
+pub const KM_PER_STEP: std::ops::RangeInclusive<f64> = 0.001..=100_000.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -33,6 +36,34 @@ impl ModelKind {
     /// As requests spell it.
     pub fn name(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().into()
+    }
+}
+
+impl ModelKind {
+    /// Whether it kriges from a variogram.
+    pub fn is_geostatistical(self) -> bool {
+        false
+    }
+}
+
+/// A family of variogram to fit, or a model to use as it is.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[serde(untagged)]
+pub enum VariogramChoice {
+    Family(Family),
+    Model(Model),
+}
+
+/// Unlike the derived reader of an untagged enum, this one says which field is wrong.
+impl<'de> Deserialize<'de> for VariogramChoice {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = serde_json::Value::deserialize(deserializer)?;
+        let choice = if value.is_string() {
+            Family::deserialize(value).map(Self::Family)
+        } else {
+            Model::deserialize(value).map(Self::Model)
+        };
+        choice.map_err(|error| serde::de::Error::custom(format!("in variogram: {error}")))
     }
 }
 
@@ -88,6 +119,13 @@ pub struct ModelSpec {
     pub segments: Option<Segments>,
     /// For `gpp`. If not given, their number is chosen by cross-validation.
     pub knots: Option<Knots>,
+    /// For kriging and indicator simulation. By default the best non-separable family is fitted.
+    pub variogram: Option<VariogramChoice>,
+    /// For kriging and indicator simulation: how many of the nearest values inform each target.
+    pub neighbours: Option<usize>,
+    /// For kriging and indicator simulation: the distance that counts as far as one step when
+    /// neighbours are chosen. By default it comes from the variogram.
+    pub km_per_step: Option<f64>,
     /// Chains run until every parameter's bulk effective sample size reaches this.
     pub target_ess: u32,
 }
@@ -102,6 +140,9 @@ impl Default for ModelSpec {
             priors: BTreeMap::new(),
             segments: None,
             knots: None,
+            variogram: None,
+            neighbours: None,
+            km_per_step: None,
             target_ess: DEFAULT_TARGET_ESS,
         }
     }

@@ -31,5 +31,6 @@ pub mod spline;
 pub mod student;
 pub mod thinning;
 pub mod transform;
+pub mod variogram;
 pub mod vecchia;
 pub mod vector;

@@ -1,0 +1,1 @@
+//! Variograms against brute force and known models.
