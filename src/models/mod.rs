@@ -9,8 +9,10 @@ mod error;
 pub mod fit;
 mod gam;
 mod gaussian;
+mod geostatistics;
 mod gp;
 mod gpp;
+mod indicator;
 pub mod knots;
 mod multiscale;
 pub mod predictor;
@@ -87,6 +89,8 @@ fn model(kind: ModelKind) -> &'static dyn Model {
         ModelKind::Ar1Field => &ar1_field::MODEL,
         ModelKind::RwField => &rw_field::MODEL,
         ModelKind::Gam => &gam::Gam,
+        ModelKind::Sis => &indicator::Indicator { in_time: false },
+        ModelKind::Stsis => &indicator::Indicator { in_time: true },
         ModelKind::Idw => &baselines::Idw,
         ModelKind::Persistence => &baselines::Persistence,
     }
@@ -133,6 +137,6 @@ pub fn open_quickly(
 pub fn has_memory(spec: &ModelSpec) -> bool {
     !matches!(
         spec.model,
-        ModelKind::Regression | ModelKind::Gp | ModelKind::Gam | ModelKind::Idw
+        ModelKind::Regression | ModelKind::Gp | ModelKind::Gam | ModelKind::Idw | ModelKind::Sis
     )
 }

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::ModelError;
 use super::dataset::Dataset;
 use super::scene::{Collector, Scene};
+use crate::stats::classes::ClassDistributions;
 use crate::stats::mixture::Mixtures;
 use crate::stats::sphere::Position;
 
@@ -59,12 +60,14 @@ pub struct Targets<'a> {
 #[derive(Clone, Debug)]
 pub enum Marginals {
     Mixtures(Mixtures),
+    Classes(ClassDistributions),
 }
 
 impl Marginals {
     pub fn mean_and_sd(&self) -> (Vec<f32>, Vec<f32>) {
         match self {
             Self::Mixtures(mixtures) => mixtures.mean_and_sd(),
+            Self::Classes(classes) => classes.mean_and_sd(),
         }
     }
 
@@ -72,6 +75,7 @@ impl Marginals {
     pub fn quantile(&self, p: f64) -> Vec<f32> {
         match self {
             Self::Mixtures(mixtures) => mixtures.quantile(p),
+            Self::Classes(classes) => classes.quantile(p),
         }
     }
 
@@ -79,6 +83,11 @@ impl Marginals {
     pub fn p_exceed(&self, threshold: f64) -> Vec<f32> {
         match self {
             Self::Mixtures(mixtures) => mixtures.p_exceed(threshold),
+            Self::Classes(classes) => classes
+                .cdf(|_| threshold)
+                .iter()
+                .map(|below| 1.0 - below)
+                .collect(),
         }
     }
 
@@ -86,6 +95,7 @@ impl Marginals {
     pub fn cdf(&self, values: &[f64]) -> Vec<f32> {
         match self {
             Self::Mixtures(mixtures) => mixtures.cdf(values),
+            Self::Classes(classes) => classes.cdf(|row| values[row]),
         }
     }
 }
@@ -114,7 +124,7 @@ pub trait Predictor: Send + Sync {
     /// Joint realisations. The same scene and seed give the same numbers on any number of threads.
     fn simulate(&self, _scene: &Scene, _collector: &dyn Collector) -> Result<(), ModelError> {
         Err(ModelError::Invalid(
-            "this model gives no joint draws: fit a Bayesian one".into(),
+            "this model gives no joint draws: fit a Bayesian one, sis or stsis".into(),
         ))
     }
 

@@ -28,6 +28,15 @@ pub fn check_options(spec: &ModelSpec) -> Result<(), ModelError> {
             ));
         }
     }
+    let indicator_options = spec.cutoffs.is_some()
+        || !spec.extra_cutoffs.is_empty()
+        || spec.realisations_per_path.is_some();
+    if indicator_options && !spec.model.is_indicator() {
+        return invalid(
+            "only the models sis and stsis have cutoffs, extra_cutoffs and realisations_per_path"
+                .into(),
+        );
+    }
     if let Some(VariogramChoice::Model(model)) = &spec.variogram {
         model.check().map_err(ModelError::Invalid)?;
     }

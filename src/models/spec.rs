@@ -28,6 +28,8 @@ pub enum ModelKind {
     Ar1Field,
     RwField,
     Gam,
+    Sis,
+    Stsis,
     Idw,
     Persistence,
 }
@@ -40,9 +42,13 @@ impl ModelKind {
 }
 
 impl ModelKind {
+    pub fn is_indicator(self) -> bool {
+        matches!(self, Self::Sis | Self::Stsis)
+    }
+
     /// Whether it kriges from a variogram.
     pub fn is_geostatistical(self) -> bool {
-        false
+        self.is_indicator()
     }
 }
 
@@ -126,6 +132,12 @@ pub struct ModelSpec {
     /// For kriging and indicator simulation: the distance that counts as far as one step when
     /// neighbours are chosen. By default it comes from the variogram.
     pub km_per_step: Option<f64>,
+    /// For indicator simulation. By default the readings' 20th, 40th, 60th and 80th percentiles.
+    pub cutoffs: Option<Vec<f64>>,
+    /// Added to the cutoffs, such as a legal threshold.
+    pub extra_cutoffs: Vec<f64>,
+    /// For indicator simulation: how many realisations share a random path. The default is 256; the paper's is 1.
+    pub realisations_per_path: Option<usize>,
     /// Chains run until every parameter's bulk effective sample size reaches this.
     pub target_ess: u32,
 }
@@ -143,6 +155,9 @@ impl Default for ModelSpec {
             variogram: None,
             neighbours: None,
             km_per_step: None,
+            cutoffs: None,
+            extra_cutoffs: Vec::new(),
+            realisations_per_path: None,
             target_ess: DEFAULT_TARGET_ESS,
         }
     }

@@ -85,15 +85,21 @@ pub fn groups_mut(matrix: &mut Matrix, column: usize) -> &mut [[f64; LANES]] {
     matrix.col_as_slice_mut(column).as_chunks_mut().0
 }
 
+/// A dot product in each lane, over the shorter of the two.
 #[inline(always)]
-pub fn dot(left: &[[f64; LANES]], right: &[[f64; LANES]]) -> f64 {
+pub fn products(left: &[[f64; LANES]], right: &[[f64; LANES]]) -> Lanes {
     let mut total = Lanes::ZERO;
     for (left, right) in left.iter().zip(right) {
         total += Lanes(*left) * Lanes(*right);
         keep_loop();
     }
+    total
+}
+
+#[inline(always)]
+pub fn dot(left: &[[f64; LANES]], right: &[[f64; LANES]]) -> f64 {
     // Otherwise the compiler splits the loop's vectors to suit the final sum.
-    std::hint::black_box(total).sum()
+    std::hint::black_box(products(left, right)).sum()
 }
 
 /// Ends a loop body that already works on whole vectors. Without it the compiler vectorises the

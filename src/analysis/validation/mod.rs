@@ -102,13 +102,19 @@ impl Plan {
             model,
             ..options.clone()
         };
-        if model != ModelKind::Gpp && self.models.contains(&ModelKind::Gpp) {
+        let only_others =
+            |has: fn(ModelKind) -> bool| !has(model) && self.models.iter().any(|&other| has(other));
+        if only_others(|kind| kind == ModelKind::Gpp) {
             spec.knots = None;
         }
-        if !models::is_bayesian(model)
-            && self.models.iter().any(|&other| models::is_bayesian(other))
-        {
+        if only_others(models::is_bayesian) {
             (spec.fixed, spec.priors, spec.segments) = Default::default();
+        }
+        if only_others(ModelKind::is_geostatistical) {
+            (spec.variogram, spec.neighbours, spec.km_per_step) = Default::default();
+        }
+        if only_others(ModelKind::is_indicator) {
+            (spec.cutoffs, spec.extra_cutoffs, spec.realisations_per_path) = Default::default();
         }
         spec
     }
