@@ -9,6 +9,9 @@ use anyhow::Context;
 use config::{Config, ConfigBuilder, Environment, File, FileFormat, builder::DefaultState};
 use serde::Deserialize;
 
+use crate::air::standards::Standards;
+
+const STANDARDS: &str = include_str!("../config/standards.toml");
 const DEFAULTS: &str = include_str!("../config/default.toml");
 pub const MIB: usize = 1 << 20;
 
@@ -33,6 +36,7 @@ pub struct Settings {
     pub worker: WorkerSettings,
     pub cache: CacheSettings,
     pub limits: Limits,
+    pub standards: Standards,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -113,7 +117,9 @@ impl Default for Settings {
 }
 
 fn defaults() -> ConfigBuilder<DefaultState> {
-    Config::builder().add_source(File::from_str(DEFAULTS, FileFormat::Toml))
+    Config::builder()
+        .add_source(File::from_str(DEFAULTS, FileFormat::Toml))
+        .add_source(File::from_str(STANDARDS, FileFormat::Toml))
 }
 
 /// Scripts and container platforms set other `HAZEFIELD_` variables, which are not mistakes.

@@ -5,4 +5,5 @@ pub mod calendar;
 pub mod pollutants;
 pub mod schedule;
 pub mod series;
+pub mod standards;
 pub mod units;

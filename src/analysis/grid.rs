@@ -1,5 +1,7 @@
 //! Regular grids of longitude and latitude.
 
+use serde::{Deserialize, Serialize};
+
 use super::{LATITUDES, LONGITUDES, check_range};
 use crate::models::ModelError;
 use crate::stats::sphere::{EARTH_RADIUS_KM, Position};
@@ -24,7 +26,7 @@ pub struct GridRequest {
 }
 
 /// Cells are numbered row by row from the south-west corner.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
     pub west: f64,
     pub south: f64,
@@ -94,6 +96,14 @@ impl Grid {
             (self.east - self.west) / self.nx as f64,
             (self.north - self.south) / self.ny as f64,
         )
+    }
+
+    /// A cell's area on the sphere.
+    pub fn area_km2(&self, cell: usize) -> f64 {
+        let (width, height) = self.cell_size();
+        let band =
+            2.0 * self.centre(cell).lat.to_radians().cos() * (height / 2.0).to_radians().sin();
+        EARTH_RADIUS_KM.powi(2) * width.to_radians() * band
     }
 
     /// The columns' centres from west to east, each within ±180.

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rstar::RTree;
 
 use super::grid::{Grid, GridRequest};
-use super::region::Region;
+use super::region::{Region, cells_within};
 use super::{Fitted, Options, Statistics};
 use crate::models::ModelError;
 use crate::models::predictor::{Cell, MAX_CELLS_PER_CALL, Place};
@@ -55,13 +55,7 @@ pub fn map_within(
     fitted.check_step(step)?;
     grid.bbox = grid.bbox.or(boundary.map(Region::bbox));
     let grid = Grid::new(&grid, &fitted.data().positions())?;
-    let inside = boundary.map_or_else(
-        || Ok((0..grid.cells()).collect()),
-        |region| region.cells(&grid),
-    )?;
-    if inside.is_empty() {
-        return Err(ModelError::Invalid("no cell's centre lies within the boundary: check bbox, and that positions are lon then lat".into()));
-    }
+    let inside = cells_within(&grid, boundary)?;
     let blank = || vec![f32::NAN; grid.cells()];
     let mut statistics = Statistics {
         mean: blank(),

@@ -90,6 +90,18 @@ impl Region {
     }
 }
 
+/// The cells within a boundary, or all without one. There is at least one.
+pub fn cells_within(grid: &Grid, boundary: Option<&Region>) -> Result<Vec<usize>, ModelError> {
+    let inside = boundary.map_or_else(
+        || Ok((0..grid.cells()).collect()),
+        |region| region.cells(grid),
+    )?;
+    if inside.is_empty() {
+        return Err(ModelError::Invalid("no cell's centre lies within the boundary: check bbox, and that positions are lon then lat".into()));
+    }
+    Ok(inside)
+}
+
 /// The outline adds area, and the holes take it away.
 fn rings(polygon: &Polygon) -> impl Iterator<Item = (&LineString, i32)> {
     [(polygon.exterior(), 1)]

@@ -54,7 +54,7 @@ struct MapQuery {
 impl MapQuery {
     fn request(&self, calendar: &Calendar) -> Result<MapRequest, Problem> {
         Ok(MapRequest {
-            step: self.step(calendar)?,
+            step: one_step(calendar, self.date.as_deref(), self.time.as_deref())?,
             grid: GridRequest {
                 bbox: self.bbox.as_deref().map(parse_bbox).transpose()?,
                 nx: self.nx,
@@ -64,21 +64,26 @@ impl MapQuery {
             options: Options::given(self.level, self.threshold, self.target, self.covariates),
         })
     }
+}
 
-    fn step(&self, calendar: &Calendar) -> Result<i64, Problem> {
-        let (name, text) = match (&self.date, &self.time) {
-            (Some(date), None) => ("date", date),
-            (None, Some(time)) => ("time", time),
-            _ => return Err(Problem::invalid("give either date or time")),
-        };
-        let span = parse_span(calendar, name, text)?;
-        if span.start() != span.end() {
-            return Err(Problem::invalid(format!(
-                "{text} is not one step of this fit: for an hourly fit, give time={text}T12:00"
-            )));
-        }
-        Ok(*span.start())
+/// The one step that a query's `date` or `time` names.
+pub(super) fn one_step(
+    calendar: &Calendar,
+    date: Option<&str>,
+    time: Option<&str>,
+) -> Result<i64, Problem> {
+    let (name, text) = match (date, time) {
+        (Some(date), None) => ("date", date),
+        (None, Some(time)) => ("time", time),
+        _ => return Err(Problem::invalid("give either date or time")),
+    };
+    let span = parse_span(calendar, name, text)?;
+    if span.start() != span.end() {
+        return Err(Problem::invalid(format!(
+            "{text} is not one step of this fit: for an hourly fit, give time={text}T12:00"
+        )));
     }
+    Ok(*span.start())
 }
 
 pub(super) fn parse_bbox(text: &str) -> Result<[f64; 4], Problem> {

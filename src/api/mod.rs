@@ -3,6 +3,7 @@
 pub mod auth;
 mod covariates;
 mod docs;
+mod exceedances;
 mod exposures;
 pub mod extract;
 mod fields;
@@ -52,6 +53,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(realisations::routes())
         .merge(forecast::routes())
         .merge(live::routes())
+        .merge(exceedances::routes())
         .merge(simulations::routes())
         .merge(validations::routes())
 }

@@ -7,9 +7,44 @@ use serde_json::Value;
 use super::error::FormatError;
 use crate::analysis::region::Region;
 
+const MAX_ZONES: usize = 5_000;
+
 pub fn read(value: Value) -> Result<Region, FormatError> {
+    read_named("boundary", value)
+}
+
+/// Each feature is a zone, named by its `id`, else its `name` or `id` property, else its number from 1.
+pub fn read_zones(mut value: Value) -> Result<Vec<(String, Region)>, FormatError> {
+    let features = match value.get_mut("features").map(Value::take) {
+        Some(Value::Array(features)) => features,
+        _ => vec![value],
+    };
+    if !(1..=MAX_ZONES).contains(&features.len()) {
+        return Err(FormatError::Invalid(format!(
+            "zones has {} features, but must have from 1 to {MAX_ZONES}",
+            features.len()
+        )));
+    }
+    let zone = |(index, feature): (usize, Value)| {
+        let names = [
+            &feature["id"],
+            &feature["properties"]["name"],
+            &feature["properties"]["id"],
+        ];
+        let name = names.into_iter().find_map(|name| match name {
+            Value::String(text) => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        });
+        let region = read_named(&format!("zones, feature {}", index + 1), feature)?;
+        Ok((name.unwrap_or_else(|| (index + 1).to_string()), region))
+    };
+    features.into_iter().enumerate().map(zone).collect()
+}
+
+fn read_named(field: &str, value: Value) -> Result<Region, FormatError> {
     let invalid = |cause: &dyn std::fmt::Display| {
-        FormatError::Invalid(format!("boundary: {:.300}", cause.to_string()))
+        FormatError::Invalid(format!("{field}: {:.300}", cause.to_string()))
     };
     if has_short_position(&value) {
         return Err(invalid(

@@ -1,5 +1,6 @@
 //! Background work. A kind of job is one file, with a `submit` that freezes its inputs and a `run`.
 
+pub mod exceedance;
 pub mod fit;
 mod lifecycle;
 pub mod refit;
@@ -25,6 +26,7 @@ pub enum JobError {
 
 async fn run(store: &Store, attempt: &Attempt, progress: Progress) -> Result<Output, JobError> {
     match attempt.kind {
+        JobKind::Exceedance => exceedance::run(store, attempt, progress).await,
         JobKind::Fit => fit::run(store, attempt, progress).await,
         JobKind::Validation => validation::run(store, attempt, progress).await,
         JobKind::Simulation => simulation::run(attempt, progress).await,

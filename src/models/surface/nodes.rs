@@ -27,7 +27,7 @@ pub enum Nodes {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Scatter {
-    positions: Vec<Position>,
+    pub positions: Vec<Position>,
     #[serde(skip)]
     search: OnceLock<Search>,
 }

@@ -19,6 +19,7 @@ use parts::Part;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum JobKind {
+    Exceedance,
     Fit,
     Simulation,
     Validation,
@@ -27,6 +28,7 @@ pub enum JobKind {
 impl JobKind {
     pub fn name(self) -> &'static str {
         match self {
+            Self::Exceedance => "exceedance",
             Self::Fit => "fit",
             Self::Simulation => "simulation",
             Self::Validation => "validation",

@@ -1,0 +1,230 @@
+//! Exceedance jobs: submitting, following and deleting them, and their maps of single steps.
+
+use axum::extract::State;
+use axum::http::Uri;
+use axum::response::{IntoResponse, Response};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+use uuid::Uuid;
+
+use super::auth::{Caller, Keyed};
+use super::extract::{Json, NoParameters, Path, Query};
+use super::jobs::{self, Accepted, ListQuery};
+use super::map::one_step;
+use super::origin::Origin;
+use super::table::{Cell, Format, Table, TableWriter};
+use super::{AppState, Problem, compute, open_fits};
+use crate::analysis::exceedance::{Areas, ExceedanceRequest, Plan, Report, ZoneReport};
+use crate::formats::boundary;
+use crate::formats::columns::variable_name;
+use crate::jobs::{exceedance, fresh_seed};
+use crate::models::surface::Surface;
+use crate::store::jobs::{Job, JobKind};
+use crate::store::{networks, surfaces};
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(create_exceedance, list_exceedances))
+        .routes(routes!(get_exceedance, delete_exceedance))
+        .routes(routes!(get_exceedance_map))
+}
+
+/// Find the probabilities of exceeding a threshold or a standard, by joint simulation
+#[utoipa::path(post, path = "/v1/exceedances", tag = "exceedances", request_body = ExceedanceRequest,
+    responses((status = 202, description = "The job is queued", body = Accepted)))]
+async fn create_exceedance(
+    State(state): State<AppState>,
+    Keyed(caller): Keyed,
+    _: Query<NoParameters>,
+    Json(mut request): Json<ExceedanceRequest>,
+) -> Result<Response, Problem> {
+    jobs::check_queue_has_room(&state).await?;
+    let fit = jobs::succeeded(&state, caller, JobKind::Fit, request.fit).await?;
+    let network = fit.network.unwrap_or_default();
+    let (fitted, _) = open_fits::open(&state, caller, request.fit).await?;
+    let population = match &request.population {
+        Some(name) => Some(population(&state, &network, name).await?),
+        None => None,
+    };
+    request.seed.get_or_insert_with(fresh_seed);
+    let settings = state.settings.clone();
+    let (request, plan) = compute(move || {
+        let areas = Areas {
+            boundary: request.boundary.take().map(boundary::read).transpose()?,
+            zones: request
+                .zones
+                .take()
+                .map(boundary::read_zones)
+                .transpose()?
+                .unwrap_or_default(),
+            population,
+        };
+        let plan = Plan::new(&fitted, &request, &areas, &settings.standards)?;
+        (request.threshold, request.min_steps) = (Some(plan.threshold), Some(plan.min_steps));
+        Ok((request, plan))
+    })
+    .await?;
+    let id = exceedance::submit(&state.store, &network, &request, plan).await?;
+    Ok(jobs::accepted("/v1/exceedances", id))
+}
+
+async fn population(state: &AppState, network: &str, name: &str) -> Result<Surface, Problem> {
+    let db = state.store.pool();
+    let network = networks::find(db, network)
+        .await?
+        .ok_or_else(|| networks::unknown(network))?;
+    let surface = surfaces::load(db, network.id, &variable_name(name)).await?;
+    surface.ok_or_else(|| Problem::invalid(format!("population: {}", surfaces::unknown(name))))
+}
+
+/// List exceedance jobs, newest first
+#[utoipa::path(get, path = "/v1/exceedances", tag = "exceedances", params(ListQuery), security((), ("key" = [])),
+    responses((status = 200, description = "The jobs, without their results",
+        content((Table<Job> = "application/json"), (String = "text/csv")))))]
+async fn list_exceedances(
+    State(state): State<AppState>,
+    caller: Caller,
+    uri: Uri,
+    Query(query): Query<ListQuery>,
+) -> Result<Response, Problem> {
+    jobs::list(&state, caller, JobKind::Exceedance, query, &uri).await
+}
+
+#[derive(Serialize, ToSchema)]
+struct Exceedance {
+    #[serde(flatten)]
+    job: Job,
+    #[serde(flatten)]
+    origin: Option<Origin>,
+    #[serde(flatten)]
+    result: Option<Report>,
+    /// Only for a caller with a key, even on a public network.
+    zones: Option<Vec<ZoneReport>>,
+}
+
+/// Get an exceedance job's status, and its result once it has succeeded
+#[utoipa::path(get, path = "/v1/exceedances/{id}", tag = "exceedances", params(("id" = Uuid, Path)), security((), ("key" = [])),
+    responses((status = 200, description = "The job", body = Exceedance)))]
+async fn get_exceedance(
+    State(state): State<AppState>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    _: Query<NoParameters>,
+) -> Result<Response, Problem> {
+    let mut job = jobs::readable(&state, caller, JobKind::Exceedance, id).await?;
+    if let Some(result) = job.result.as_mut().filter(|_| caller.has_key()) {
+        result["zones"] = exceedance::zones(&state.store, id).await?;
+    }
+    compute(move || Ok(Json(job).into_response())).await
+}
+
+/// Cancel an exceedance job, or remove one that has ended
+#[utoipa::path(delete, path = "/v1/exceedances/{id}", tag = "exceedances", params(("id" = Uuid, Path)),
+    responses((status = 200, description = "The job is cancelled", body = Job), (status = 204, description = "The job is removed")))]
+async fn delete_exceedance(
+    State(state): State<AppState>,
+    Keyed(caller): Keyed,
+    Path(id): Path<Uuid>,
+    _: Query<NoParameters>,
+) -> Result<Response, Problem> {
+    jobs::delete(&state, caller, JobKind::Exceedance, id).await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct StepQuery {
+    /// The day, for a daily fit.
+    date: Option<String>,
+    /// The hour, for an hourly fit.
+    time: Option<String>,
+    format: Option<Format>,
+}
+
+/// Each map is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
+#[derive(Serialize, ToSchema)]
+struct ExceedanceMap {
+    time: String,
+    lon: Vec<f64>,
+    lat: Vec<f64>,
+    p_exceed: Vec<Vec<Option<f64>>>,
+    /// The Monte Carlo error of `p_exceed`.
+    se: Vec<Vec<Option<f64>>>,
+    /// The continuous field exceeds with at least the critical probability.
+    flagged: Vec<Vec<Option<bool>>>,
+    /// In the region that exceeds jointly with the critical probability.
+    in_region: Vec<Vec<Option<bool>>>,
+}
+
+/// Get one step's probabilities, counted from the job's realisations
+#[utoipa::path(get, path = "/v1/exceedances/{id}/map", tag = "exceedances", params(("id" = Uuid, Path), StepQuery), security((), ("key" = [])),
+    responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
+        content((ExceedanceMap = "application/json"), (String = "text/csv")))))]
+async fn get_exceedance_map(
+    State(state): State<AppState>,
+    caller: Caller,
+    Path(id): Path<Uuid>,
+    Query(query): Query<StepQuery>,
+) -> Result<Response, Problem> {
+    jobs::succeeded(&state, caller, JobKind::Exceedance, id).await?;
+    let layout = exceedance::layout(&state.store, id).await?;
+    let step = one_step(
+        &layout.calendar,
+        query.date.as_deref(),
+        query.time.as_deref(),
+    )?;
+    let [time, first, last] =
+        [step, layout.steps.start, layout.steps.end - 1].map(|step| layout.calendar.label(step));
+    if !layout.steps.contains(&step) {
+        return Err(Problem::invalid(format!(
+            "{time} is outside this job's period, {first} to {last}"
+        )));
+    }
+    let stored = exceedance::map(&state.store, id, step).await?;
+    compute(move || {
+        let (p_exceed, se) = layout.probabilities(&stored.counts);
+        let map = ExceedanceMap {
+            time,
+            lon: layout.grid.lon(),
+            lat: layout.grid.lat(),
+            p_exceed,
+            se,
+            flagged: layout.layer(stored.flagged),
+            in_region: layout.layer(stored.in_region),
+        };
+        Ok(match query.format.unwrap_or_default() {
+            Format::Json => Json(map).into_response(),
+            Format::Csv => as_csv(&map),
+        })
+    })
+    .await
+}
+
+fn as_csv(map: &ExceedanceMap) -> Response {
+    let mut table = TableWriter::new(
+        Format::Csv,
+        [
+            "lon",
+            "lat",
+            "time",
+            "p_exceed",
+            "se",
+            "flagged",
+            "in_region",
+        ],
+    );
+    for (y, &lat) in map.lat.iter().enumerate() {
+        for (x, &lon) in map.lon.iter().enumerate() {
+            let marks = [map.flagged[y][x], map.in_region[y][x]].map(|mark| mark.map(f64::from));
+            let figures = [map.p_exceed[y][x], map.se[y][x]].into_iter().chain(marks);
+            let place = [Cell::Number(lon), Cell::Number(lat), Cell::Text(&map.time)];
+            table.row(
+                place
+                    .into_iter()
+                    .chain(figures.map(|figure| figure.map_or(Cell::Missing, Cell::Number))),
+            );
+        }
+    }
+    table.finish(None, None)
+}

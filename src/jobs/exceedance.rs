@@ -1,0 +1,90 @@
+//! The job that counts exceedances in a fit's joint realisations, and the parts that it keeps.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::{JobError, compute};
+use crate::analysis::Fitted;
+use crate::analysis::exceedance::{ExceedanceRequest, Layout, Plan, StepMap, exceedance};
+use crate::models::progress::Progress;
+use crate::store::jobs::attempt::{Attempt, Output};
+use crate::store::jobs::parts::{self, Part};
+use crate::store::jobs::{self, JobKind, NewJob};
+use crate::store::{Store, StoreError, fits};
+
+const PLAN: &str = "plan";
+const LAYOUT: &str = "layout";
+const ZONES: &str = "zones";
+
+/// The plan freezes the zones, the population and the standard.
+pub async fn submit(
+    store: &Store,
+    network: &str,
+    request: &ExceedanceRequest,
+    plan: Plan,
+) -> Result<Uuid, JobError> {
+    let inputs = compute(move || {
+        Ok(vec![
+            Part::binary(PLAN, &plan),
+            Part::binary(LAYOUT, &plan.layout),
+        ])
+    })
+    .await?;
+    let job = NewJob {
+        kind: JobKind::Exceedance,
+        network,
+        request: json!(request),
+        inputs,
+    };
+    Ok(jobs::submit(store, job).await?)
+}
+
+pub(super) async fn run(
+    store: &Store,
+    attempt: &Attempt,
+    progress: Progress,
+) -> Result<Output, JobError> {
+    let ExceedanceRequest { fit, .. } = ExceedanceRequest::deserialize(&attempt.request)
+        .map_err(|error| StoreError::Corrupt(format!("the exceedance's request: {error}")))?;
+    let source = jobs::find(store, JobKind::Fit, fit).await?.ok_or_else(|| {
+        StoreError::NotFound(format!("fit {fit} was removed before this job began"))
+    })?;
+    let converged = source
+        .result
+        .is_some_and(|result| result["converged"] == true);
+    let plan: Plan = parts::load_binary(store, attempt.job, PLAN).await?;
+    let (state, data) = tokio::try_join!(fits::state(store, fit), fits::dataset(store, fit))?;
+    compute(move || {
+        let mut outcome = exceedance(&Fitted::open(&state, Arc::new(data))?, &plan, &progress)?;
+        if matches!(json!(state.spec.model).as_str(), Some("sis" | "stsis")) {
+            outcome.report.notes.push("This model keeps its nugget in figures over many cells, so they depend on the grid: joint probabilities fall as it gets finer.".into());
+        }
+        let mut result = json!(outcome.report);
+        result["fit"] = json!(fit);
+        result["converged"] = json!(converged);
+        let maps = plan.layout.steps.clone().zip(&outcome.maps);
+        let mut parts: Vec<_> = maps.map(|(step, map)| Part::binary(&map_name(step), map)).collect();
+        parts.push(Part::json(ZONES, &outcome.zones));
+        Ok(Output { result, parts })
+    })
+    .await
+}
+
+fn map_name(step: i64) -> String {
+    format!("map {step}")
+}
+
+pub async fn layout(store: &Store, job: Uuid) -> Result<Layout, StoreError> {
+    parts::load_binary(store, job, LAYOUT).await
+}
+
+pub async fn map(store: &Store, job: Uuid, step: i64) -> Result<StepMap, StoreError> {
+    parts::load_binary(store, job, &map_name(step)).await
+}
+
+pub async fn zones(store: &Store, job: Uuid) -> Result<Value, StoreError> {
+    parts::load_json(store, job, ZONES).await
+}
