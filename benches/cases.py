@@ -1,6 +1,7 @@
 """The service's benchmarks. A case takes a panel and yields a line per measurement; main.py lists the cases."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -95,3 +96,16 @@ def exposure_speed(panel: Panel) -> Iterator[str]:
             with service.measure() as cost:
                 service.request("POST", f"{fit}/exposures?format=csv", csv=rows)
             yield f"{count} addresses, {len(days)} days each: {cost}"
+
+
+def exceedance_speed(panel: Panel) -> Iterator[str]:
+    """The variables EXCEEDANCE_MODEL, EXCEEDANCE_DAYS and EXCEEDANCE_SIDE change the size of the job."""
+    model, realisations = os.environ.get("EXCEEDANCE_MODEL", "multiscale"), 1000
+    days, side = panel.days[: int(os.environ.get("EXCEEDANCE_DAYS", 10))], int(os.environ.get("EXCEEDANCE_SIDE", 100))
+    threshold = float(panel.readings[panel.pollutant].median())
+    request = {"from": days[0], "to": days[-1], "bbox": panel.bbox, "nx": side, "ny": side, "threshold": threshold}
+    with fitted(panel, model=model) as (service, fit, _), service.measure() as cost:
+        service.run_job("exceedances", fit=fit.rsplit("/", 1)[1], realisations=realisations, seed=1, **request)
+    steps = (pd.Timestamp(days[-1]) - pd.Timestamp(days[0])).days + 1
+    rate = side * side * steps * realisations / cost.cpu_seconds
+    yield f"`{model}`, {side} × {side} cells, {steps} days: {rate / 1e6:.1f} million nodes per CPU-second; {cost}"

@@ -20,6 +20,7 @@ OURS: dict[str, Case] = {
     "predict": cases.predict_speed,
     "exposures": cases.exposure_speed,
     "live": cases.live_speed,
+    "exceedance": cases.exceedance_speed,
     "ingest": ingest.ingest_speed,
     "recovery": recovery.recovery,
     "validation": validation.leave_one_out,
