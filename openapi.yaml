@@ -46,6 +46,189 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
+  /v1/exceedances:
+    get:
+      tags:
+      - exceedances
+      summary: List exceedance jobs, newest first
+      operationId: list_exceedances
+      parameters:
+      - name: network
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: status
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/JobStatus'
+      - name: limit
+        in: query
+        description: Rows per page.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: after
+        in: query
+        description: Where the page starts. `next` fills it in.
+        required: false
+        schema:
+          type: string
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: The jobs, without their results
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_Job'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+    post:
+      tags:
+      - exceedances
+      summary: Find the probabilities of exceeding a threshold or a standard, by joint simulation
+      operationId: create_exceedance
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ExceedanceRequest'
+        required: true
+      responses:
+        '202':
+          description: The job is queued
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Accepted'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/exceedances/{id}:
+    get:
+      tags:
+      - exceedances
+      summary: Get an exceedance job's status, and its result once it has succeeded
+      operationId: get_exceedance
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Exceedance'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+    delete:
+      tags:
+      - exceedances
+      summary: Cancel an exceedance job, or remove one that has ended
+      operationId: delete_exceedance
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The job is cancelled
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '204':
+          description: The job is removed
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/exceedances/{id}/map:
+    get:
+      tags:
+      - exceedances
+      summary: Get one step's probabilities, counted from the job's realisations
+      operationId: get_exceedance_map
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: date
+        in: query
+        description: The day, for a daily fit.
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: The hour, for an hourly fit.
+        required: false
+        schema:
+          type: string
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: Grids in JSON, or a row per cell in CSV
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExceedanceMap'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
   /v1/fits:
     get:
       tags:
@@ -2770,6 +2953,15 @@ components:
           format: double
         to:
           type: string
+    Averaging:
+      type: string
+      description: The values that a limit applies to.
+      enum:
+      - hour
+      - day
+      - year
+      - daily_max_hour
+      - daily_max_8h
     Comparison:
       type: object
       description: The test's fields are null with only one station or one stretch of time.
@@ -2959,6 +3151,287 @@ components:
       additionalProperties:
         type: number
         format: double
+    Exceedance:
+      allOf:
+      - $ref: '#/components/schemas/Job'
+      - oneOf:
+        - $ref: '#/components/schemas/Origin'
+        - type: 'null'
+      - oneOf:
+        - $ref: '#/components/schemas/ExceedanceResult'
+        - type: 'null'
+      - type: object
+        properties:
+          zones:
+            type:
+            - array
+            - 'null'
+            items:
+              $ref: '#/components/schemas/ZoneReport'
+            description: Only for a caller with a key, even on a public network.
+    ExceedanceMap:
+      type: object
+      description: Each map is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
+      required:
+      - time
+      - lon
+      - lat
+      - p_exceed
+      - se
+      - flagged
+      - in_region
+      properties:
+        flagged:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - boolean
+              - 'null'
+          description: The continuous field exceeds with at least the critical probability.
+        in_region:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - boolean
+              - 'null'
+          description: In the region that exceeds jointly with the critical probability.
+        lat:
+          type: array
+          items:
+            type: number
+            format: double
+        lon:
+          type: array
+          items:
+            type: number
+            format: double
+        p_exceed:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        se:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+          description: The Monte Carlo error of `p_exceed`.
+        time:
+          type: string
+    ExceedanceRequest:
+      type: object
+      required:
+      - fit
+      properties:
+        bbox:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: West, south, east, north. The default covers the boundary, else the zones, else the stations.
+        by:
+          oneOf:
+          - $ref: '#/components/schemas/Grouping'
+            description: Also reports each of these parts of the period.
+          - type: 'null'
+        covariates:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+        critical_probability:
+          type: number
+          format: double
+          description: Cells are flagged at this probability, and regions exceed jointly with it.
+          default: 0.9
+        fit:
+          type: string
+          format: uuid
+        from:
+          type:
+          - string
+          - 'null'
+          description: The default is the first step of the fit's data.
+        level:
+          type: number
+          format: double
+          description: The probability between `lower` and `upper`.
+          default: 0.95
+        min_steps:
+          type:
+          - integer
+          - 'null'
+          description: For `p_at_least`. The default is 1, or the count that breaks the limit that gave the threshold.
+          minimum: 0
+        nx:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        ny:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        percentiles:
+          type: array
+          items:
+            type: number
+            format: double
+          description: Percentiles of the period to map, from 0 to 100.
+        population:
+          type:
+          - string
+          - 'null'
+          description: The name of a surface of the network, with the number of people at each of its nodes.
+        realisations:
+          type: integer
+          default: 1000
+          minimum: 0
+        resolution_km:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The side of a cell, instead of `nx` and `ny`.
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          minimum: 0
+        standard:
+          type:
+          - string
+          - 'null'
+          description: Such as `eu-2030`. The period must then be whole calendar years.
+        target:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+        threshold:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: In the pollutant's unit. The default is the level of the standard's limit for single steps, or else for the year.
+        to:
+          type:
+          - string
+          - 'null'
+          description: Inclusive. The default is the last step of the fit's data.
+      additionalProperties: false
+    ExceedanceResult:
+      allOf:
+      - $ref: '#/components/schemas/PeriodMaps'
+      - type: object
+        required:
+        - seed
+        - unit
+        - threshold
+        - min_steps
+        - realisations
+        - notes
+        - lon
+        - lat
+        - steps
+        - periods
+        - overall
+        properties:
+          lat:
+            type: array
+            items:
+              type: number
+              format: double
+          lon:
+            type: array
+            items:
+              type: number
+              format: double
+          min_steps:
+            type: integer
+            minimum: 0
+          notes:
+            type: array
+            items:
+              type: string
+          overall:
+            $ref: '#/components/schemas/ZoneReport'
+            description: All the cells as one zone.
+          periods:
+            type: array
+            items:
+              $ref: '#/components/schemas/PeriodMaps'
+            description: The months, seasons or years that `by` asked for.
+          realisations:
+            type: integer
+            minimum: 0
+          seed:
+            type: integer
+            format: int64
+            minimum: 0
+          standard:
+            oneOf:
+            - $ref: '#/components/schemas/StandardReport'
+            - type: 'null'
+          steps:
+            type: array
+            items:
+              $ref: '#/components/schemas/StepReport'
+          threshold:
+            type: number
+            format: double
+          unit:
+            type: string
+      description: Each map is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
+    Exposed:
+      type: object
+      description: How much of a zone an event covers, in the continuous field.
+      required:
+      - p_anywhere
+      - se_anywhere
+      - p_everywhere
+      - se_everywhere
+      - area_km2
+      properties:
+        area_km2:
+          $ref: '#/components/schemas/Spread'
+        p_anywhere:
+          type: number
+          format: double
+          description: That it happens in at least one cell.
+        p_everywhere:
+          type: number
+          format: double
+          description: That it happens in every cell.
+        population:
+          oneOf:
+          - $ref: '#/components/schemas/Spread'
+            description: Null without a population.
+          - type: 'null'
+        se_anywhere:
+          type: number
+          format: double
+        se_everywhere:
+          type: number
+          format: double
     Exposure:
       type: object
       required:
@@ -3347,9 +3820,9 @@ components:
     Grouping:
       type: string
       enum:
-      - station
       - month
-      - lead
+      - season
+      - year
     Health:
       type: object
       required:
@@ -3470,6 +3943,78 @@ components:
       - succeeded
       - failed
       - cancelled
+    Joint:
+      type: object
+      description: Figures over many cells, from the continuous field.
+      required:
+      - cells_flagged
+      - region
+      properties:
+        cells_flagged:
+          type: integer
+          description: The cells at or above the critical probability.
+          minimum: 0
+        p_joint:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: That all of them exceed at once. Null when none is flagged.
+        region:
+          $ref: '#/components/schemas/JointRegion'
+        se:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The Monte Carlo error of `p_joint`.
+    JointMaps:
+      allOf:
+      - $ref: '#/components/schemas/Joint'
+      - type: object
+        required:
+        - flagged
+        - in_region
+        properties:
+          flagged:
+            type: array
+            items:
+              type: array
+              items:
+                type:
+                - boolean
+                - 'null'
+          in_region:
+            type: array
+            items:
+              type: array
+              items:
+                type:
+                - boolean
+                - 'null'
+    JointRegion:
+      type: object
+      description: The most cells, taken in order of probability, that all exceed at once with the critical probability.
+      required:
+      - cells
+      - area_km2
+      properties:
+        area_km2:
+          type: number
+          format: double
+        cells:
+          type: integer
+          minimum: 0
+        p_joint:
+          type:
+          - number
+          - 'null'
+          format: double
+        se:
+          type:
+          - number
+          - 'null'
+          format: double
     Knots:
       oneOf:
       - type: integer
@@ -3558,6 +4103,84 @@ components:
               - number
               - 'null'
               format: float
+    Limit:
+      type: object
+      description: Without `allowed`, `percentile` or `rank`, no value may be above the level.
+      required:
+      - pollutant
+      - averaging
+      - level
+      properties:
+        allowed:
+          type:
+          - integer
+          - 'null'
+          description: How many values a year may be above the level.
+          minimum: 0
+        averaging:
+          $ref: '#/components/schemas/Averaging'
+        level:
+          type: number
+          format: double
+        percentile:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The level applies to this percentile of a year's values.
+        pollutant:
+          type: string
+        rank:
+          type:
+          - integer
+          - 'null'
+          description: The level applies to a year's value of this rank, 1 being the highest.
+          minimum: 0
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The default is µg/m³.
+        years:
+          type: integer
+          description: The yearly figure is averaged over this many calendar years.
+          minimum: 0
+      additionalProperties: false
+    LimitMaps:
+      type: object
+      required:
+      - limit
+      - threshold
+      - p_broken
+      - se
+      - joint
+      properties:
+        joint:
+          $ref: '#/components/schemas/JointMaps'
+        limit:
+          $ref: '#/components/schemas/Limit'
+        p_broken:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        se:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        threshold:
+          type: number
+          format: double
+          description: The limit's level in the fit's unit.
     LiveDetails:
       allOf:
       - $ref: '#/components/schemas/LiveSummary'
@@ -3827,6 +4450,16 @@ components:
           description: An offset or an IANA name. It cannot change once there are readings.
           example: Europe/Madrid
       additionalProperties: false
+    NotAssessed:
+      type: object
+      required:
+      - limit
+      - reason
+      properties:
+        limit:
+          $ref: '#/components/schemas/Limit'
+        reason:
+          type: string
     Origin:
       allOf:
       - oneOf:
@@ -3882,6 +4515,118 @@ components:
           type: number
           format: double
           description: The 97.5% quantile.
+    PercentileMaps:
+      allOf:
+      - $ref: '#/components/schemas/SummaryMaps'
+      - type: object
+        required:
+        - percentile
+        properties:
+          percentile:
+            type: number
+            format: double
+    PeriodMaps:
+      type: object
+      required:
+      - period
+      - from
+      - to
+      - p_every_step
+      - se_every_step
+      - p_at_least
+      - se_at_least
+      - p_mean_above
+      - se_mean_above
+      - expected_steps
+      - joint
+      - joint_at_least
+      - period_mean
+      - percentiles
+      properties:
+        expected_steps:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        from:
+          type: string
+        joint:
+          $ref: '#/components/schemas/JointMaps'
+          description: For being above at every step.
+        joint_at_least:
+          $ref: '#/components/schemas/JointMaps'
+        p_at_least:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+          description: Above it at `min_steps` or more.
+        p_every_step:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+          description: Above the threshold at every step.
+        p_mean_above:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+          description: The period's mean is above it.
+        percentiles:
+          type: array
+          items:
+            $ref: '#/components/schemas/PercentileMaps'
+        period:
+          type: string
+          description: Such as `all`, `2014-04`, `2014-MAM` or `2014`.
+        period_mean:
+          $ref: '#/components/schemas/SummaryMaps'
+        se_at_least:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        se_every_step:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        se_mean_above:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        to:
+          type: string
     Plan:
       type: object
       description: What is compared, and how.
@@ -4579,12 +5324,68 @@ components:
           description: The last step.
         unit:
           type: string
+    Spread:
+      type: object
+      required:
+      - mean
+      - sd
+      - lower
+      - median
+      - upper
+      properties:
+        lower:
+          type: number
+          format: double
+        mean:
+          type: number
+          format: double
+        median:
+          type: number
+          format: double
+        sd:
+          type: number
+          format: double
+        upper:
+          type: number
+          format: double
     Stamps:
       type: string
       description: Which end of its interval a time marks.
       enum:
       - start
       - end
+    StandardReport:
+      type: object
+      required:
+      - name
+      - title
+      - source
+      - limits
+      - not_assessed
+      properties:
+        from:
+          type:
+          - string
+          - 'null'
+        limits:
+          type: array
+          items:
+            $ref: '#/components/schemas/LimitMaps'
+        name:
+          type: string
+        not_assessed:
+          type: array
+          items:
+            $ref: '#/components/schemas/NotAssessed'
+          description: The pollutant's limits that this fit's step or this period cannot judge.
+        source:
+          type: string
+        title:
+          type: string
+        until:
+          type:
+          - string
+          - 'null'
     StationReport:
       allOf:
       - $ref: '#/components/schemas/Counts'
@@ -4618,6 +5419,69 @@ components:
       enum:
       - hour
       - day
+    StepReport:
+      allOf:
+      - $ref: '#/components/schemas/Joint'
+      - type: object
+        required:
+        - time
+        properties:
+          time:
+            type: string
+    SummaryMaps:
+      type: object
+      required:
+      - mean
+      - sd
+      - lower
+      - median
+      - upper
+      properties:
+        lower:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        mean:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        median:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        sd:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+        upper:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
     Surface:
       type: object
       description: What a surface was understood to hold.
@@ -5695,6 +6559,76 @@ components:
           type:
           - string
           - 'null'
+    ZoneLimit:
+      allOf:
+      - $ref: '#/components/schemas/Exposed'
+      - type: object
+        required:
+        - limit
+        properties:
+          limit:
+            $ref: '#/components/schemas/Limit'
+    ZonePeriod:
+      type: object
+      required:
+      - period
+      - every_step
+      - at_least
+      - mean_above
+      - area_weighted_mean
+      properties:
+        area_weighted_mean:
+          $ref: '#/components/schemas/Spread'
+        at_least:
+          $ref: '#/components/schemas/Exposed'
+        every_step:
+          $ref: '#/components/schemas/Exposed'
+        mean_above:
+          $ref: '#/components/schemas/Exposed'
+        period:
+          type: string
+        population_weighted_mean:
+          oneOf:
+          - $ref: '#/components/schemas/Spread'
+            description: Null where nobody lives.
+          - type: 'null'
+    ZoneReport:
+      allOf:
+      - $ref: '#/components/schemas/ZonePeriod'
+      - type: object
+        required:
+        - zone
+        - cells
+        - clipped
+        - area_km2
+        - periods
+        - limits
+        properties:
+          area_km2:
+            type: number
+            format: double
+          cells:
+            type: integer
+            minimum: 0
+          clipped:
+            type: boolean
+            description: Part of the zone lies outside the grid or the boundary, and is not counted.
+          limits:
+            type: array
+            items:
+              $ref: '#/components/schemas/ZoneLimit'
+            description: Where each of the standard's limits is broken.
+          periods:
+            type: array
+            items:
+              $ref: '#/components/schemas/ZonePeriod'
+          population:
+            type:
+            - number
+            - 'null'
+            format: double
+          zone:
+            type: string
   securitySchemes:
     key:
       type: http
