@@ -59,7 +59,7 @@ pub(super) async fn run(
     let (state, data) = tokio::try_join!(fits::state(store, fit), fits::dataset(store, fit))?;
     compute(move || {
         let mut outcome = exceedance(&Fitted::open(&state, Arc::new(data))?, &plan, &progress)?;
-        if matches!(json!(state.spec.model).as_str(), Some("sis" | "stsis")) {
+        if state.spec.model.is_indicator() {
             outcome.report.notes.push("This model keeps its nugget in figures over many cells, so they depend on the grid: joint probabilities fall as it gets finer.".into());
         }
         let mut result = json!(outcome.report);

@@ -328,15 +328,7 @@ fn layout(
         *span("from", &request.from, data.first)?.start(),
         *span("to", &request.to, data.last())?.end(),
     );
-    fitted.check_step(first)?;
-    fitted.check_step(last)?;
-    if first > last {
-        return Err(ModelError::Invalid(format!(
-            "from is {}, which is after to, {}",
-            data.calendar.label(first),
-            data.calendar.label(last)
-        )));
-    }
+    fitted.check_period(&(first..=last))?;
     check_range(
         "the number of steps",
         (last - first + 1) as f64,
