@@ -3245,7 +3245,7 @@ components:
           description: West, south, east, north. The default covers the boundary, else the zones, else the stations.
         by:
           oneOf:
-          - $ref: '#/components/schemas/Grouping'
+          - $ref: '#/components/schemas/PeriodGrouping'
             description: Also reports each of these parts of the period.
           - type: 'null'
         covariates:
@@ -3820,9 +3820,9 @@ components:
     Grouping:
       type: string
       enum:
+      - station
       - month
-      - season
-      - year
+      - lead
     Health:
       type: object
       required:
@@ -4525,6 +4525,12 @@ components:
           percentile:
             type: number
             format: double
+    PeriodGrouping:
+      type: string
+      enum:
+      - month
+      - season
+      - year
     PeriodMaps:
       type: object
       required:

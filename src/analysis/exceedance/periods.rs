@@ -9,6 +9,7 @@ use crate::air::calendar::Calendar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[schema(as = PeriodGrouping)]
 pub enum Grouping {
     Month,
     /// DJF, MAM, JJA and SON. December counts with the year that follows.
