@@ -11,6 +11,7 @@ import peers
 import recovery
 import stress
 import validation
+import yang
 
 Case = Callable[[panels.Panel], Iterator[str]]
 
@@ -30,10 +31,10 @@ PEERS: dict[str, Case] = {"stan": peers.stan_speed, "gstat": peers.gstat_speed, 
 
 
 def main() -> None:
-    known = OURS | PEERS | {"stress": stress.robustness}
+    known = OURS | PEERS | {"stress": stress.robustness, "yang": yang.study}
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     parser.add_argument("panels", nargs="*", default=["demo"], help="demo, STATIONSxDAYS to simulate, or a folder")
-    parser.add_argument("--case", action="append", choices=known, help="may be repeated; default: no peers or stress")
+    parser.add_argument("--case", action="append", choices=known, help="may be repeated; default: the quick ones")
     arguments = parser.parse_args()
 
     print("| Panel | Case | Result |\n|---|---|---|")
