@@ -9,6 +9,7 @@ import ingest
 import panels
 import peers
 import recovery
+import spacetime
 import stress
 import validation
 import yang
@@ -27,7 +28,13 @@ OURS: dict[str, Case] = {
     "validation": validation.leave_one_out,
     "comparison": validation.comparison,
 }
-PEERS: dict[str, Case] = {"stan": peers.stan_speed, "gstat": peers.gstat_speed, "gam": gam.against_mgcv}
+PEERS: dict[str, Case] = {
+    "stan": peers.stan_speed,
+    "gstat": peers.gstat_speed,
+    "gam": gam.against_mgcv,
+    "variogram": spacetime.variogram,
+    "stok": spacetime.kriging,
+}
 
 
 def main() -> None:

@@ -28,6 +28,7 @@ mod stations;
 pub mod table;
 mod upload;
 mod validations;
+mod variograms;
 
 use axum::Router;
 use axum::http::{Method, StatusCode, Uri};
@@ -56,6 +57,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(exceedances::routes())
         .merge(simulations::routes())
         .merge(validations::routes())
+        .merge(variograms::routes())
 }
 
 /// The description of every route.

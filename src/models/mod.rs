@@ -26,8 +26,10 @@ pub mod scene;
 pub mod segments;
 pub mod sources;
 pub mod spec;
+mod stok;
 mod subset;
 pub mod surface;
+pub mod variograms;
 
 use std::sync::Arc;
 
@@ -89,6 +91,7 @@ fn model(kind: ModelKind) -> &'static dyn Model {
         ModelKind::Ar1Field => &ar1_field::MODEL,
         ModelKind::RwField => &rw_field::MODEL,
         ModelKind::Gam => &gam::Gam,
+        ModelKind::Stok => &stok::Stok,
         ModelKind::Sis => &indicator::Indicator { in_time: false },
         ModelKind::Stsis => &indicator::Indicator { in_time: true },
         ModelKind::Idw => &baselines::Idw,

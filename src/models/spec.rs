@@ -28,6 +28,7 @@ pub enum ModelKind {
     Ar1Field,
     RwField,
     Gam,
+    Stok,
     Sis,
     Stsis,
     Idw,
@@ -48,7 +49,7 @@ impl ModelKind {
 
     /// Whether it kriges from a variogram.
     pub fn is_geostatistical(self) -> bool {
-        self.is_indicator()
+        self == Self::Stok || self.is_indicator()
     }
 }
 

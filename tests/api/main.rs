@@ -19,3 +19,4 @@ mod service;
 mod simulations;
 mod snapshot;
 mod validations;
+mod variograms;
