@@ -11,7 +11,8 @@ spent <- system.time(result <- if (commandArgs(trailingOnly = TRUE) == "variogra
   found <- variogramST(value ~ 1, panel, tlags = 0:6, cutoff = 300, width = 20, progress = FALSE)
   na.omit(as.data.frame(found)[c("np", "dist", "gamma")])
 } else {
-  # gstat keeps the most correlated of the nearest 100. Under this model they are the nearest in km + 120 * days.
+  # gstat keeps the most correlated of the nearest 100. Under this model they are the nearest in km + 120 * days,
+  # except where one of those is not among the 100.
   model <- vgmST("separable", space = vgm(1, "Exp", 360), time = vgm(1, "Exp", 3), sill = 100)
   attr(model, "temporal unit") <- "days"
   targets <- STF(sites(rows[rows$held_out == 1, ]), days[1:30])

@@ -54,8 +54,9 @@ def kriging(panel: Panel) -> Iterator[str]:
         reply = service.request("POST", f"{fit}/predict?format=csv", csv=as_csv(targets))
     ours = pd.read_csv(io.BytesIO(reply.content))
     seconds, theirs = gstat("krige", panel, panel.held_out)
+    gaps = (ours["mean"] - theirs["var1.pred"]).abs()
     yield (
-        f"{len(ours)} predictions, means differ by {(ours['mean'] - theirs['var1.pred']).abs().max():.1e}, "
+        f"{(gaps <= 0.002).sum()} of {len(ours)} means within 0.002; they differ by up to {gaps.max():.1e}, "
         f"sds by {(ours['sd'] - theirs['var1.var'] ** 0.5).abs().max():.1e}; "
         f"{cost.cpu_seconds:.4f} CPU-s, gstat {seconds:.1f}"
     )
