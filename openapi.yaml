@@ -2897,6 +2897,32 @@ paths:
       security:
       - {}
       - key: []
+  /v1/variograms:
+    post:
+      tags:
+      - fits
+      summary: Compute space-time variograms of values or indicators, and fit a model to each
+      description: Nothing is stored.
+      operationId: compute_variograms
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/VariogramRequest'
+        required: true
+      responses:
+        '200':
+          description: One variogram, or one for each cutoff
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Variograms'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
 components:
   schemas:
     Accepted:
@@ -3627,10 +3653,26 @@ components:
           items:
             type: string
           description: Numeric station attributes, other variables of the network, or its surfaces.
+        cutoffs:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: For indicator simulation. By default the readings' 20th, 40th, 60th and 80th percentiles.
+          default: null
         exclude_stations:
           type: array
           items:
             type: string
+        extra_cutoffs:
+          type: array
+          items:
+            type: number
+            format: double
+          description: Added to the cutoffs, such as a legal threshold.
+          default: []
         fixed:
           type: object
           description: Parameters pinned at given values, by name.
@@ -3645,6 +3687,15 @@ components:
           - string
           - 'null'
           description: The first date or time. The default is the first reading.
+        km_per_step:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: |-
+            For kriging and indicator simulation: the distance that counts as far as one step when
+            neighbours are chosen. By default it comes from the variogram.
+          default: null
         knots:
           oneOf:
           - $ref: '#/components/schemas/Knots'
@@ -3654,6 +3705,13 @@ components:
         model:
           $ref: '#/components/schemas/ModelKind'
           default: multiscale
+        neighbours:
+          type:
+          - integer
+          - 'null'
+          description: 'For kriging and indicator simulation: how many of the nearest values inform each target.'
+          default: null
+          minimum: 0
         network:
           type: string
         pollutant:
@@ -3667,6 +3725,13 @@ components:
             $ref: '#/components/schemas/Prior'
           propertyNames:
             type: string
+        realisations_per_path:
+          type:
+          - integer
+          - 'null'
+          description: 'For indicator simulation: how many realisations share a random path. The default is 256; the paper''s is 1.'
+          default: null
+          minimum: 0
         seed:
           type:
           - integer
@@ -3696,6 +3761,12 @@ components:
         transform:
           $ref: '#/components/schemas/TransformKind'
           default: auto
+        variogram:
+          oneOf:
+          - $ref: '#/components/schemas/VariogramChoice'
+            description: For kriging and indicator simulation. By default the best non-separable family is fitted.
+          - type: 'null'
+          default: null
       additionalProperties: false
     FitResult:
       allOf:
@@ -3773,6 +3844,17 @@ components:
               type: string
             description: Guesses that the numbers rest on, such as an interpolated covariate.
       description: A table computed from a fit. It is never paged.
+    FittedBin:
+      allOf:
+      - $ref: '#/components/schemas/VariogramBin'
+      - type: object
+        properties:
+          fitted:
+            type:
+            - number
+            - 'null'
+            format: double
+            description: The model's value at this distance and lag.
     Format:
       type: string
       enum:
@@ -4335,6 +4417,9 @@ components:
       - ar1_field
       - rw_field
       - gam
+      - stok
+      - sis
+      - stsis
       - idw
       - persistence
     ModelScores:
@@ -4369,6 +4454,22 @@ components:
         covariance:
           $ref: '#/components/schemas/CovarianceKind'
           default: exponential
+        cutoffs:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: For indicator simulation. By default the readings' 20th, 40th, 60th and 80th percentiles.
+          default: null
+        extra_cutoffs:
+          type: array
+          items:
+            type: number
+            format: double
+          description: Added to the cutoffs, such as a legal threshold.
+          default: []
         fixed:
           type: object
           description: Parameters pinned at given values, by name.
@@ -4378,6 +4479,15 @@ components:
             format: double
           propertyNames:
             type: string
+        km_per_step:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: |-
+            For kriging and indicator simulation: the distance that counts as far as one step when
+            neighbours are chosen. By default it comes from the variogram.
+          default: null
         knots:
           oneOf:
           - $ref: '#/components/schemas/Knots'
@@ -4387,6 +4497,13 @@ components:
         model:
           $ref: '#/components/schemas/ModelKind'
           default: multiscale
+        neighbours:
+          type:
+          - integer
+          - 'null'
+          description: 'For kriging and indicator simulation: how many of the nearest values inform each target.'
+          default: null
+          minimum: 0
         priors:
           type: object
           description: Priors in place of the defaults, by parameter name.
@@ -4395,6 +4512,13 @@ components:
             $ref: '#/components/schemas/Prior'
           propertyNames:
             type: string
+        realisations_per_path:
+          type:
+          - integer
+          - 'null'
+          description: 'For indicator simulation: how many realisations share a random path. The default is 256; the paper''s is 1.'
+          default: null
+          minimum: 0
         segments:
           oneOf:
           - $ref: '#/components/schemas/Segments'
@@ -4410,6 +4534,12 @@ components:
         transform:
           $ref: '#/components/schemas/TransformKind'
           default: auto
+        variogram:
+          oneOf:
+          - $ref: '#/components/schemas/VariogramChoice'
+            description: For kriging and indicator simulation. By default the best non-separable family is fitted.
+          - type: 'null'
+          default: null
       additionalProperties: false
     Network:
       type: object
@@ -6472,10 +6602,26 @@ components:
           items:
             type: string
           description: Numeric station attributes, other variables of the network, or its surfaces.
+        cutoffs:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: For indicator simulation. By default the readings' 20th, 40th, 60th and 80th percentiles.
+          default: null
         exclude_stations:
           type: array
           items:
             type: string
+        extra_cutoffs:
+          type: array
+          items:
+            type: number
+            format: double
+          description: Added to the cutoffs, such as a legal threshold.
+          default: []
         fixed:
           type: object
           description: Parameters pinned at given values, by name.
@@ -6490,6 +6636,15 @@ components:
           - string
           - 'null'
           description: The first date or time. The default is the first reading.
+        km_per_step:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: |-
+            For kriging and indicator simulation: the distance that counts as far as one step when
+            neighbours are chosen. By default it comes from the variogram.
+          default: null
         knots:
           oneOf:
           - $ref: '#/components/schemas/Knots'
@@ -6500,6 +6655,13 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/ModelKind'
+        neighbours:
+          type:
+          - integer
+          - 'null'
+          description: 'For kriging and indicator simulation: how many of the nearest values inform each target.'
+          default: null
+          minimum: 0
         network:
           type: string
         pollutant:
@@ -6513,6 +6675,13 @@ components:
             $ref: '#/components/schemas/Prior'
           propertyNames:
             type: string
+        realisations_per_path:
+          type:
+          - integer
+          - 'null'
+          description: 'For indicator simulation: how many realisations share a random path. The default is 256; the paper''s is 1.'
+          default: null
+          minimum: 0
         refit:
           type: boolean
           description: 'For `leave_one_station_out`: fit anew for every station, rather than keep one fit''s covariance parameters.'
@@ -6553,6 +6722,12 @@ components:
         transform:
           $ref: '#/components/schemas/TransformKind'
           default: auto
+        variogram:
+          oneOf:
+          - $ref: '#/components/schemas/VariogramChoice'
+            description: For kriging and indicator simulation. By default the best non-separable family is fitted.
+          - type: 'null'
+          default: null
       additionalProperties: false
     Variable:
       type: object
@@ -6565,6 +6740,271 @@ components:
           type:
           - string
           - 'null'
+    Variogram:
+      type: object
+      required:
+      - bins
+      properties:
+        bins:
+          type: array
+          items:
+            $ref: '#/components/schemas/FittedBin'
+        cutoff:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Null for a variogram of values.
+        model:
+          oneOf:
+          - $ref: '#/components/schemas/VariogramModel'
+            description: Null if no pair differs. A fit takes it as its `variogram`.
+          - type: 'null'
+        rmse:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Between the bins' `gamma` and `fitted`.
+        transform:
+          type:
+          - object
+          - 'null'
+          description: Null for a variogram of indicators.
+    VariogramBin:
+      type: object
+      description: The pairs of readings in one class of distance at one time lag.
+      required:
+      - lag
+      - from_km
+      - to_km
+      - distance_km
+      - pairs
+      - gamma
+      properties:
+        distance_km:
+          type: number
+          format: double
+          description: The mean distance of the pairs.
+        from_km:
+          type: number
+          format: double
+        gamma:
+          type: number
+          format: double
+          description: Half their mean squared difference.
+        lag:
+          type: integer
+          description: In steps.
+          minimum: 0
+        pairs:
+          type: integer
+          format: int64
+          minimum: 0
+        to_km:
+          type: number
+          format: double
+          description: 0 for the pairs of a station with itself.
+    VariogramChoice:
+      oneOf:
+      - $ref: '#/components/schemas/VariogramFamily'
+      - $ref: '#/components/schemas/VariogramModel'
+      description: A family of variogram to fit, or a model to use as it is.
+    VariogramFamily:
+      type: string
+      enum:
+      - product_sum
+      - sum_metric
+      - gneiting
+      - separable
+    VariogramModel:
+      type: object
+      description: |-
+        A covariance at a distance of h km and a lag of u steps.
+
+        With S = h / `range_km` and T = u / `range_steps`, it is the two nuggets and
+        - `separable`: `variance` · exp(−S − T);
+        - `product_sum`: that, + `space_variance` · exp(−S) + `time_variance` · exp(−T);
+        - `sum_metric`: `variance` · exp(−√(S² + T²)) + `space_variance` · exp(−h / `space_range_km`)
+          + `time_variance` · exp(−u / `time_range_steps`);
+        - `gneiting`: `variance` · (1 + T)^−1.5 · exp(−S / (1 + T)^(`interaction` / 2)).
+      required:
+      - family
+      - variance
+      - range_km
+      - range_steps
+      properties:
+        family:
+          $ref: '#/components/schemas/VariogramFamily'
+        interaction:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: From 0, which is separable, to 1.
+        nugget:
+          type: number
+          format: double
+          description: The variance that a reading shares with no other.
+        range_km:
+          type: number
+          format: double
+        range_steps:
+          type: number
+          format: double
+        site_nugget:
+          type: number
+          format: double
+          description: The variance that a site's readings share only with each other.
+        space_range_km:
+          type:
+          - number
+          - 'null'
+          format: double
+        space_variance:
+          type:
+          - number
+          - 'null'
+          format: double
+        time_range_steps:
+          type:
+          - number
+          - 'null'
+          format: double
+        time_variance:
+          type:
+          - number
+          - 'null'
+          format: double
+        variance:
+          type: number
+          format: double
+      additionalProperties: false
+    VariogramOptions:
+      type: object
+      properties:
+        bins:
+          type:
+          - integer
+          - 'null'
+          description: The number of distance classes. The default is 15.
+          minimum: 0
+        cutoffs:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: In the pollutant's unit. Gives a variogram of 1[z ≤ cutoff] for each, in place of the values'.
+        family:
+          oneOf:
+          - $ref: '#/components/schemas/VariogramFamily'
+            description: The default is the best of those that are not separable.
+          - type: 'null'
+        max_km:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Where the last class ends.
+        max_lag:
+          type:
+          - integer
+          - 'null'
+          description: In steps. The default is 6, and 0 gives a spatial variogram pooled over steps.
+          minimum: 0
+        transform:
+          oneOf:
+          - $ref: '#/components/schemas/TransformKind'
+            description: The scale of the values. The default, and `auto`, is `log`.
+          - type: 'null'
+    VariogramRequest:
+      type: object
+      required:
+      - network
+      - pollutant
+      properties:
+        bins:
+          type:
+          - integer
+          - 'null'
+          description: The number of distance classes. The default is 15.
+          minimum: 0
+        covariates:
+          type: array
+          items:
+            type: string
+          description: Numeric station attributes, other variables of the network, or its surfaces.
+        cutoffs:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: In the pollutant's unit. Gives a variogram of 1[z ≤ cutoff] for each, in place of the values'.
+        exclude_stations:
+          type: array
+          items:
+            type: string
+        family:
+          oneOf:
+          - $ref: '#/components/schemas/VariogramFamily'
+            description: The default is the best of those that are not separable.
+          - type: 'null'
+        from:
+          type:
+          - string
+          - 'null'
+          description: The first date or time. The default is the first reading.
+        max_km:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Where the last class ends.
+        max_lag:
+          type:
+          - integer
+          - 'null'
+          description: In steps. The default is 6, and 0 gives a spatial variogram pooled over steps.
+          minimum: 0
+        network:
+          type: string
+        pollutant:
+          type: string
+          description: Any variable of the network, such as `pm10`.
+        step:
+          $ref: '#/components/schemas/Step'
+        to:
+          type:
+          - string
+          - 'null'
+          description: The last date or time, inclusive. The default is the last reading.
+        transform:
+          oneOf:
+          - $ref: '#/components/schemas/TransformKind'
+            description: The scale of the values. The default, and `auto`, is `log`.
+          - type: 'null'
+      additionalProperties: false
+    Variograms:
+      type: object
+      required:
+      - unit
+      - step
+      - variograms
+      properties:
+        step:
+          $ref: '#/components/schemas/Step'
+          description: The unit of the lags.
+        unit:
+          type: string
+          description: The unit of the readings and the cutoffs.
+        variograms:
+          type: array
+          items:
+            $ref: '#/components/schemas/Variogram'
     ZoneLimit:
       allOf:
       - $ref: '#/components/schemas/Exposed'

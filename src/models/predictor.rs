@@ -128,6 +128,11 @@ pub trait Predictor: Send + Sync {
         ))
     }
 
+    /// The most places times steps that it can simulate jointly.
+    fn max_nodes(&self) -> usize {
+        usize::MAX
+    }
+
     /// The memory that it holds, by which caches weigh it.
     fn memory_bytes(&self) -> usize;
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::lanes::{each_lane, keep_loop};
 use super::moments::mean_and_sd;
 
 /// The data, sorted and divided into classes. A value equal to a cutoff is in the class below it.
@@ -57,19 +58,6 @@ pub fn class_of(cutoffs: &[f64], value: f64) -> usize {
 /// downward correction.
 #[inline(always)]
 pub fn correct_order<const N: usize>(below: &mut [[f32; N]], scratch: &mut [[f32; N]]) {
-    let pick = |a: [f32; N], b: &[f32; N], larger: bool| -> [f32; N] {
-        super::lanes::keep_loop();
-        std::array::from_fn(
-            #[inline(always)]
-            |lane| {
-                if (a[lane] > b[lane]) == larger {
-                    a[lane]
-                } else {
-                    b[lane]
-                }
-            },
-        )
-    };
     let mut running = [0.0; N];
     for (below, rising) in below.iter().zip(&mut *scratch) {
         running = pick(running, below, true);
@@ -79,11 +67,26 @@ pub fn correct_order<const N: usize>(below: &mut [[f32; N]], scratch: &mut [[f32
     for (below, rising) in below.iter_mut().zip(&scratch[..]).rev() {
         running = pick(running, below, false);
         let falling = pick(running, &[0.0; N], true);
-        *below = std::array::from_fn(
+        *below = each_lane(
             #[inline(always)]
             |lane| 0.5 * (rising[lane] + falling[lane]),
         );
     }
+}
+
+#[inline(always)]
+fn pick<const N: usize>(a: [f32; N], b: &[f32; N], larger: bool) -> [f32; N] {
+    keep_loop();
+    each_lane(
+        #[inline(always)]
+        |lane| {
+            if (a[lane] > b[lane]) == larger {
+                a[lane]
+            } else {
+                b[lane]
+            }
+        },
+    )
 }
 
 /// A distribution for each row.

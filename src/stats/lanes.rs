@@ -115,3 +115,13 @@ pub fn pad(matrix: faer::MatRef<f64>) -> Matrix {
     padded.subrows_mut(0, matrix.nrows()).copy_from(matrix);
     padded
 }
+
+/// As `std::array::from_fn`, which is not always inlined and then loses the vector instructions.
+#[inline(always)]
+pub fn each_lane<T: Copy + Default, const N: usize>(mut value: impl FnMut(usize) -> T) -> [T; N] {
+    let mut lanes = [T::default(); N];
+    for (lane, slot) in lanes.iter_mut().enumerate() {
+        *slot = value(lane);
+    }
+    lanes
+}

@@ -153,7 +153,7 @@ impl Plan {
             notes: Vec::new(),
             layout,
         };
-        plan.check_size()?;
+        plan.check_size(fitted)?;
         plan.check_model(fitted)?;
         if let Some(surface) = &areas.population {
             let all: f64 = surface
@@ -208,7 +208,7 @@ impl Plan {
         measures
     }
 
-    fn check_size(&self) -> Result<(), ModelError> {
+    fn check_size(&self, fitted: &Fitted) -> Result<(), ModelError> {
         let Layout {
             grid,
             inside,
@@ -238,6 +238,12 @@ impl Plan {
             .unwrap_or(0);
         let numbers = grid.cells() * (4 * events + 5 * mapped) + self.zones.len() * 20 * events;
         for (size, limit, what, remedy) in [
+            (
+                cells * steps,
+                fitted.predictor.max_nodes(),
+                "nodes",
+                "cells or steps",
+            ),
             (
                 tally >> 20,
                 MAX_TALLY_MIB,

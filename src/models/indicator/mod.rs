@@ -20,16 +20,15 @@ use super::predictor::{Marginals, Predictor, Target, Targets};
 use super::progress::Progress;
 use super::scene::{Collector, Scene};
 use super::spec::{ModelSpec, VariogramChoice};
-use super::{Model, ModelError, sanity};
+use super::{Model, ModelError, sanity, variograms};
 use crate::stats::classes::{ClassDistributions, Classes, correct_order};
 use crate::stats::diagnostics::quantile;
-use crate::stats::variogram::{self, Bins, Empirical};
+use crate::stats::variogram::{self, Bins};
 
 const PERCENTILES: [f64; 4] = [0.2, 0.4, 0.6, 0.8];
 const MAX_CUTOFFS: usize = 20;
 const NEIGHBOURS: usize = 24;
 const REALISATIONS_PER_PATH: usize = 256;
-const MAX_LAG: usize = 6;
 
 pub struct Indicator {
     pub in_time: bool,
@@ -89,7 +88,12 @@ impl Model for Indicator {
             spec.realisations_per_path,
             1..=10_000,
         )?;
-        cutoffs(spec, data).map(drop)
+        variograms::check_size(
+            data,
+            variograms::DEFAULT_MAX_LAG,
+            cutoffs(spec, data)?.len(),
+            variograms::JOB_WORK,
+        )
     }
 
     fn fit(
@@ -103,25 +107,14 @@ impl Model for Indicator {
         let bins = Bins::suited_to(
             &positions,
             if self.in_time {
-                MAX_LAG.min(data.steps - 1)
+                variograms::DEFAULT_MAX_LAG.min(data.steps - 1)
             } else {
                 0
             },
         );
         let describe = |&cutoff: &f64| {
             progress.check()?;
-            let code = |&value: &f64| {
-                if value.is_nan() {
-                    value
-                } else {
-                    f64::from(value <= cutoff)
-                }
-            };
-            let empirical = Empirical::compute(
-                &positions,
-                &data.values.iter().map(code).collect::<Vec<_>>(),
-                &bins,
-            );
+            let empirical = variograms::measure(data, &bins, |value| f64::from(value <= cutoff));
             let (model, rmse) = match &spec.variogram {
                 Some(VariogramChoice::Model(model)) => (model.clone(), None),
                 choice => {
@@ -259,6 +252,10 @@ impl Predictor for IndicatorPredictor {
 
     fn simulate(&self, scene: &Scene, collector: &dyn Collector) -> Result<(), ModelError> {
         simulation::simulate(self, scene, collector)
+    }
+
+    fn max_nodes(&self) -> usize {
+        simulation::MAX_NODES
     }
 
     fn memory_bytes(&self) -> usize {

@@ -16,7 +16,7 @@ use crate::models::progress::Progress;
 use crate::models::scene::{BATCH, Batch, Collector, Frame, Scene, pieces};
 use crate::stats::classes::{class_of, correct_order};
 use crate::stats::kriging::Weights;
-use crate::stats::lanes::keep_loop;
+use crate::stats::lanes::{each_lane, keep_loop};
 use crate::stats::neighbours::{Node, Query};
 use crate::stats::random::{Stream, stream};
 use crate::stats::vector::dispatch;
@@ -144,7 +144,7 @@ fn draw_classes(model: &IndicatorPredictor, weights: &Weights, nodes: usize, run
     for node in 0..nodes {
         for (known, &neighbour) in known.iter_mut().zip(weights.neighbours(node)) {
             let classes = run.classes.get(neighbour as usize).unwrap_or(&[0; BATCH]);
-            *known = std::array::from_fn(
+            *known = each_lane(
                 #[inline(always)]
                 |lane| classes[lane].into(),
             );
@@ -159,7 +159,7 @@ fn draw_classes(model: &IndicatorPredictor, weights: &Weights, nodes: usize, run
                 0.0
             }; BATCH];
             for (known, &weight) in known.iter().zip(weights) {
-                total = std::array::from_fn(
+                total = each_lane(
                     #[inline(always)]
                     |lane| {
                         total[lane]
@@ -176,19 +176,19 @@ fn draw_classes(model: &IndicatorPredictor, weights: &Weights, nodes: usize, run
         }
         correct_order(&mut below, &mut scratch);
         let bits = random_bits(&mut run.stream);
-        let uniform: Batch = std::array::from_fn(
+        let uniform: Batch = each_lane(
             #[inline(always)]
             |lane| (bits[lane] >> 8) as i32 as f32 / (1 << 24) as f32,
         );
         let mut class = [0_i32; BATCH];
         for below in &below {
-            class = std::array::from_fn(
+            class = each_lane(
                 #[inline(always)]
                 |lane| class[lane] + i32::from(uniform[lane] >= below[lane]),
             );
             keep_loop();
         }
-        run.classes.push(std::array::from_fn(
+        run.classes.push(each_lane(
             #[inline(always)]
             |lane| class[lane] as u8,
         ));
@@ -227,7 +227,7 @@ fn deliver(
             let (classes, bits) = (&run.classes[node as usize], random_bits(&mut run.stream));
             values.push(match layout.reading(cell) {
                 Some(reading) => [reading as f32; BATCH],
-                None => std::array::from_fn(|lane| {
+                None => each_lane(|lane| {
                     let members = members[usize::from(classes[lane])];
                     members[((u64::from(bits[lane]) * members.len() as u64) >> 32) as usize]
                 }),
