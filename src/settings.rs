@@ -78,6 +78,11 @@ impl Limits {
     pub fn upload_bytes(&self) -> usize {
         usize::from(self.upload_mib) * MIB
     }
+
+    /// For a table that is held in memory, unlike an upload, which goes to a file.
+    pub fn held_table_bytes(&self) -> usize {
+        self.upload_bytes().min(256 * MIB)
+    }
 }
 
 impl Settings {

@@ -139,7 +139,7 @@ impl FromRequest<AppState> for TableBody {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &AppState) -> Result<Self, Problem> {
-        read_body(request, state.settings.limits.upload_bytes())
+        read_body(request, state.settings.limits.held_table_bytes())
             .await
             .map(Self)
     }

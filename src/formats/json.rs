@@ -1,12 +1,13 @@
-//! Rows of a JSON array of objects, or of one object to a line, read one at a time.
+//! Rows of JSON, read one at a time: an array of objects, bare or in an envelope, or one object to a line.
 
 use std::io::{BufRead, BufReader};
 
 use csv::StringRecord;
 use indexmap::{IndexMap, IndexSet};
-use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
+use super::columns::MAX_NAME_CHARS;
 use super::error::{FormatError, quoted};
 use super::source::Text;
 use super::table::{MAX_COLUMNS, Rows};
@@ -14,17 +15,32 @@ use super::table::{MAX_COLUMNS, Rows};
 /// Raw values keep a number as it was written, which matters when it is a station's id.
 type Object = IndexMap<String, Box<RawValue>>;
 
+/// The members of an envelope that may hold its rows.
+const ROW_MEMBERS: [&str; 6] = [
+    "results",
+    "data",
+    "rows",
+    "records",
+    "items",
+    "measurements",
+];
+/// Objects nested deeper than this stay JSON text, as arrays do.
+const MAX_DEPTH: usize = 8;
+
 pub(super) struct Json {
     text: BufReader<Text>,
     keys: IndexSet<String>,
     in_array: bool,
+    in_envelope: bool,
     row: u64,
 }
 
 impl Json {
-    /// Objects may leave keys out, so a first pass over `survey` collects them all.
-    pub fn open(survey: Text, text: Text) -> Result<(Self, Vec<String>), FormatError> {
-        let (mut survey, mut rows) = (Self::start(survey)?, Self::start(text)?);
+    /// Objects may leave keys out, so a first pass collects them all.
+    pub fn open(
+        text: impl Fn() -> Result<Text, FormatError>,
+    ) -> Result<(Self, Vec<String>), FormatError> {
+        let (mut survey, mut rows) = (Self::start(&text)?, Self::start(&text)?);
         while rows.keys.len() <= MAX_COLUMNS
             && let Some(object) = survey.object()?
         {
@@ -34,15 +50,43 @@ impl Json {
         Ok((rows, headings))
     }
 
-    fn start(text: Text) -> Result<Self, FormatError> {
+    /// Moves to just before the first row.
+    fn start(text: impl Fn() -> Result<Text, FormatError>) -> Result<Self, FormatError> {
         let mut rows = Self {
-            text: BufReader::new(text),
+            text: BufReader::new(text()?),
             keys: IndexSet::new(),
             in_array: false,
+            in_envelope: false,
             row: 0,
         };
+        rows.in_envelope = rows.take(b'{')? && rows.find_rows()?;
+        if !rows.in_envelope {
+            rows.text = BufReader::new(text()?);
+        }
         rows.in_array = rows.take(b'[')?;
         Ok(rows)
+    }
+
+    /// Passes over an object's members up to an array of rows, or returns false at their end.
+    fn find_rows(&mut self) -> Result<bool, FormatError> {
+        while self.peek()? == Some(b'"') {
+            let key = self.value::<String>()?.to_lowercase();
+            if !self.take(b':')? {
+                return Err(self.invalid(&format!("a colon must follow {}", quoted(&key))));
+            }
+            match self.peek()? {
+                Some(b'[') if ROW_MEMBERS.contains(&key.as_str()) => return Ok(true),
+                Some(b'[' | b'{' | b'"') => drop(self.value::<IgnoredAny>()?),
+                // The parser would swallow the byte that ends a number.
+                _ => {
+                    while self.peek()?.is_some_and(|byte| !b",}".contains(&byte)) {
+                        self.text.consume(1);
+                    }
+                }
+            }
+            self.take(b',')?;
+        }
+        Ok(false)
     }
 
     fn object(&mut self) -> Result<Option<Object>, FormatError> {
@@ -50,6 +94,11 @@ impl Json {
         self.row += 1;
         if self.in_array && self.take(b']')? {
             self.in_array = false;
+            if self.in_envelope && ((self.take(b',')? && self.find_rows()?) || !self.take(b'}')?) {
+                return Err(
+                    self.invalid("the JSON object must hold one array of rows, and then close")
+                );
+            }
             if self.peek()?.is_some() {
                 return Err(self.invalid("text follows the end of the JSON array"));
             }
@@ -60,8 +109,36 @@ impl Json {
         if self.in_array && self.row > 1 && !self.take(b',')? {
             return Err(self.invalid("the JSON array needs a comma or a closing bracket here"));
         }
-        match Object::deserialize(&mut serde_json::Deserializer::from_reader(&mut self.text)) {
-            Ok(object) => Ok(Some(object)),
+        let (nested, mut flat) = (self.value()?, Object::new());
+        self.flatten(nested, "", 0, &mut flat)?;
+        Ok(Some(flat))
+    }
+
+    /// Gives the members of nested objects names such as `period.from.utc`.
+    fn flatten(
+        &self,
+        object: Object,
+        prefix: &str,
+        depth: usize,
+        flat: &mut Object,
+    ) -> Result<(), FormatError> {
+        for (mut key, value) in object {
+            key.insert_str(0, prefix);
+            if value.get().starts_with('{') && depth < MAX_DEPTH && key.len() <= MAX_NAME_CHARS {
+                let inner = serde_json::from_str(value.get());
+                let inner = inner.map_err(|error| self.invalid(&error.to_string()))?;
+                self.flatten(inner, &format!("{key}."), depth + 1, flat)?;
+            } else if let (at, Some(_)) = flat.insert_full(key, value) {
+                let key = quoted(&flat.keys()[at]);
+                return Err(self.invalid(&format!("two members are both named {key}")));
+            }
+        }
+        Ok(())
+    }
+
+    fn value<T: DeserializeOwned>(&mut self) -> Result<T, FormatError> {
+        match T::deserialize(&mut serde_json::Deserializer::from_reader(&mut self.text)) {
+            Ok(value) => Ok(value),
             Err(error) if error.is_io() => Err(std::io::Error::from(error).into()),
             Err(error) => {
                 Err(self.invalid(&format!("not a JSON object: {:.200}", error.to_string())))
@@ -85,7 +162,7 @@ impl Json {
     }
 
     fn invalid(&self, cause: &str) -> FormatError {
-        FormatError::Invalid(format!("row {}: {cause}", self.row))
+        FormatError::Invalid(format!("row {}: {cause}", self.row.max(1)))
     }
 }
 
@@ -98,11 +175,6 @@ impl Rows for Json {
         for key in &self.keys {
             match object.get(key).map_or("null", |value| value.get()) {
                 "null" => row.push_field(""),
-                raw if raw.starts_with(['{', '[']) => {
-                    let cause =
-                        "is nested; send an array of objects that hold only text and numbers";
-                    return Err(self.invalid(&format!("{} {cause}", quoted(key))));
-                }
                 raw if raw.starts_with('"') => {
                     let text = serde_json::from_str::<String>(raw);
                     row.push_field(&text.map_err(|error| self.invalid(&error.to_string()))?);

@@ -10,11 +10,13 @@ use flate2::bufread::MultiGzDecoder;
 use tempfile::NamedTempFile;
 
 use super::error::{FormatError, quoted};
+use super::{parquet, workbook};
 
 /// The most text in one file, after decompression.
 pub const MAX_TEXT_BYTES: usize = 1 << 30;
 /// The most text from the end of one row to the end of the next.
-const MAX_ROW_BYTES: usize = 1 << 20;
+pub(super) const MAX_ROW_BYTES: usize = 1 << 20;
+const GZIP: &[u8] = &[0x1f, 0x8b];
 
 #[derive(Clone)]
 pub enum Source {
@@ -35,9 +37,29 @@ impl Source {
         })
     }
 
+    /// Turns a workbook or Parquet file into CSV. Text stays as it is.
+    pub(super) fn unpack(self) -> Result<Self, FormatError> {
+        let mut bytes = self.raw()?;
+        match bytes.fill_buf()? {
+            [b'P', b'K', 3, 4, ..] => workbook::unpack(&self),
+            // A heading may begin with the same letters, but no control character follows it.
+            [b'P', b'A', b'R', b'1', 0x15, ..] => parquet::unpack(&self),
+            top if top.starts_with(GZIP) => {
+                // Inflating alone finds an excess far sooner than parsing would.
+                let mut text = MultiGzDecoder::new(bytes).take(MAX_TEXT_BYTES as u64 + 1);
+                io::copy(&mut text, &mut io::sink())?;
+                match text.limit() {
+                    0 => Err(too_much_text().into()),
+                    _ => Ok(self),
+                }
+            }
+            _ => Ok(self),
+        }
+    }
+
     pub(super) fn text(&self, encoding: Option<&str>) -> Result<Text, FormatError> {
         let mut bytes = self.raw()?;
-        let bytes: Box<dyn Read + Send> = if bytes.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
+        let bytes: Box<dyn Read + Send> = if bytes.fill_buf()?.starts_with(GZIP) {
             Box::new(MultiGzDecoder::new(bytes))
         } else {
             bytes
@@ -81,19 +103,20 @@ impl Read for Text {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
         self.total += count;
-        let excess = if self.total > MAX_TEXT_BYTES {
-            format!(
-                "the file holds more than {} MiB of text; split it",
-                MAX_TEXT_BYTES >> 20
-            )
-        } else if self.total - self.row_start > MAX_ROW_BYTES {
-            format!(
-                "a row is longer than {} MiB; is a quote left open?",
-                MAX_ROW_BYTES >> 20
-            )
-        } else {
-            return Ok(count);
-        };
-        Err(io::Error::new(io::ErrorKind::FileTooLarge, excess))
+        if self.total > MAX_TEXT_BYTES {
+            return Err(too_much_text());
+        }
+        if self.total - self.row_start > MAX_ROW_BYTES {
+            let mib = MAX_ROW_BYTES >> 20;
+            let excess = format!("a row is longer than {mib} MiB; is a quote left open?");
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, excess));
+        }
+        Ok(count)
     }
+}
+
+pub(super) fn too_much_text() -> io::Error {
+    let mib = MAX_TEXT_BYTES >> 20;
+    let excess = format!("the file holds more than {mib} MiB of text; split it");
+    io::Error::new(io::ErrorKind::FileTooLarge, excess)
 }

@@ -69,20 +69,21 @@ pub struct Table {
 }
 
 impl Table {
-    /// Opens CSV or JSON, plain or gzipped, and finds the header.
+    /// Opens xlsx, Parquet, or plain or gzipped CSV or JSON, and finds the header.
     pub fn open(source: Source, dialect: Dialect) -> Result<Self, FormatError> {
+        let source = source.unpack()?;
         let mapping = Mapping::parse(dialect.columns.as_deref().unwrap_or_default())?;
         let text = || source.text(dialect.encoding.as_deref());
         let mut top = Vec::new();
         text()?.take(TOP_BYTES).read_to_end(&mut top)?;
         if top.iter().take(16).any(|&byte| byte == 0) {
-            let cause =
-                "the file is not CSV or JSON text; save it as CSV in UTF-8, or set encoding";
+            let cause = "the file is not CSV or JSON text, xlsx or Parquet; save it as CSV in UTF-8, or set encoding";
             return Err(FormatError::Invalid(cause.into()));
         }
         let (rows, headings): (Box<dyn Rows>, _) = match top.trim_ascii_start().first() {
-            Some(b'[' | b'{') => Json::open(text()?, text()?)
-                .map(|(rows, headings)| (Box::new(rows) as _, headings))?,
+            Some(b'[' | b'{') => {
+                Json::open(text).map(|(rows, headings)| (Box::new(rows) as _, headings))?
+            }
             _ => Delimited::open(text()?, &top, &mapping)
                 .map(|(rows, headings)| (Box::new(rows) as _, headings))?,
         };

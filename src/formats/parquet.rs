@@ -1,0 +1,114 @@
+//! Decodes the plain columns of a Parquet file. Lists, maps and groups are passed over.
+
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit};
+use parquet::file::metadata::ParquetMetaData;
+use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
+use parquet::record::Field;
+use parquet::schema::types::Type;
+
+use super::error::FormatError;
+use super::source::{MAX_TEXT_BYTES, Source, too_much_text};
+use super::unpacked::{Unpacked, number_text};
+
+/// A row group's pages may all be in memory at once.
+const MAX_GROUP_MIB: i64 = 256;
+
+pub(super) fn unpack(source: &Source) -> Result<Source, FormatError> {
+    // The library panics on some damaged files, and on types that it does not know.
+    catch_unwind(AssertUnwindSafe(|| match source {
+        Source::Memory(bytes) => decode(bytes.clone()),
+        Source::File(file) => decode(file.reopen()?),
+    }))
+    .unwrap_or_else(|_| Err(unreadable("it is damaged, or has a column of a rare type")))
+}
+
+fn decode(file: impl ChunkReader + 'static) -> Result<Source, FormatError> {
+    let reader = SerializedFileReader::new(file).map_err(unreadable)?;
+    let rows = count_rows(reader.metadata())?;
+    let schema = reader.metadata().file_metadata().schema();
+    let mut columns = schema.get_fields().to_vec();
+    columns.retain(|column| {
+        column.is_primitive() && column.get_basic_info().repetition() != Repetition::REPEATED
+    });
+    if columns.is_empty() {
+        return Err(unreadable("it has no column of text, numbers or times"));
+    }
+    let mut table = Unpacked::new(rows, columns.len())?;
+    for column in &columns {
+        table.cell(column.name())?;
+    }
+    table.end_row()?;
+    let projection = Type::group_type_builder(schema.name()).with_fields(columns.clone());
+    let projection = projection.build().map_err(unreadable)?;
+    for row in reader.get_row_iter(Some(projection)).map_err(unreadable)? {
+        for ((_, field), column) in row.map_err(unreadable)?.get_column_iter().zip(&columns) {
+            table.cell(&text(field, column))?;
+        }
+        table.end_row()?;
+    }
+    table.finish()
+}
+
+/// Refuses a file whose footer says that it expands past a limit.
+fn count_rows(metadata: &ParquetMetaData) -> Result<u64, FormatError> {
+    let (mut rows, mut total) = (0_u64, 0);
+    for group in metadata.row_groups() {
+        let sizes = group.columns().iter();
+        let size = sizes.fold(0_i64, |sum, column| {
+            sum.saturating_add(column.uncompressed_size().max(0))
+        });
+        if size > MAX_GROUP_MIB << 20 {
+            return Err(FormatError::TooLarge(format!(
+                "a row group expands to more than {MAX_GROUP_MIB} MiB; write smaller groups"
+            )));
+        }
+        total += size as usize;
+        if total > MAX_TEXT_BYTES {
+            return Err(too_much_text().into());
+        }
+        rows = rows.saturating_add(group.num_rows() as u64);
+    }
+    Ok(rows)
+}
+
+fn text(field: &Field, column: &Type) -> String {
+    let info = column.get_basic_info();
+    // The older annotations mean UTC. The still older 96-bit times have none, and name no clock.
+    let (is_utc, is_nanos) = match info.logical_type_ref() {
+        Some(LogicalType::Timestamp(time)) => {
+            (time.is_adjusted_to_u_t_c, time.unit == TimeUnit::NANOS)
+        }
+        _ => (info.converted_type() != ConvertedType::NONE, false),
+    };
+    let clock = |second| Timestamp::from_second(second).map(|time| Offset::UTC.to_datetime(time));
+    let stamp = |count: i64, per_second| match clock(count.div_euclid(per_second)) {
+        Ok(clock) => format!("{clock}{}", if is_utc { "Z" } else { "" }),
+        Err(_) => count.to_string(),
+    };
+    match field {
+        Field::Null => String::new(),
+        Field::Str(text) => text.clone(),
+        Field::Bytes(bytes) => bytes.as_utf8().unwrap_or_default().to_owned(),
+        Field::Float(number) => number_text(number),
+        Field::Double(number) => number_text(number),
+        Field::Decimal(_) => number_text(field.to_string().trim_end_matches('.')),
+        Field::Date(days) => clock(i64::from(*days) * 86_400)
+            .map_or_else(|_| days.to_string(), |clock| clock.date().to_string()),
+        Field::TimestampMillis(count) => stamp(*count, 1_000),
+        Field::TimestampMicros(count) => stamp(*count, 1_000_000),
+        Field::Long(count) if is_nanos => stamp(*count, 1_000_000_000),
+        other => other.to_string(),
+    }
+}
+
+fn unreadable(cause: impl Display) -> FormatError {
+    FormatError::Invalid(format!(
+        "the Parquet file cannot be read: {:.200}",
+        cause.to_string()
+    ))
+}
