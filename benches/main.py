@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable, Iterator
 
 import cases
+import episodes
 import gam
 import ingest
 import panels
@@ -23,6 +24,7 @@ OURS: dict[str, Case] = {
     "exposures": cases.exposure_speed,
     "live": cases.live_speed,
     "exceedance": cases.exceedance_speed,
+    "episodes": episodes.report_speed,
     "ingest": ingest.ingest_speed,
     "recovery": recovery.recovery,
     "validation": validation.leave_one_out,

@@ -1,6 +1,7 @@
 //! Maps and predictions, written once against the model interface.
 
 mod covariates;
+pub mod episodes;
 pub mod exceedance;
 pub mod exposure;
 mod fitted;

@@ -3,6 +3,7 @@
 pub mod auth;
 mod covariates;
 mod docs;
+mod episodes;
 mod exceedances;
 mod exposures;
 pub mod extract;
@@ -47,6 +48,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(stations::routes())
         .merge(readings::routes())
         .merge(covariates::routes())
+        .merge(episodes::routes())
         .merge(fits::routes())
         .merge(map::routes())
         .merge(predict::routes())

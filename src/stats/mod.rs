@@ -16,6 +16,7 @@ pub mod kernel;
 pub mod kriging;
 pub mod lanes;
 pub mod linalg;
+pub mod markov;
 pub mod matern;
 pub mod mixture;
 pub mod moments;

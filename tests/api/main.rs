@@ -4,6 +4,7 @@ mod app;
 #[cfg(target_os = "linux")]
 mod commands;
 mod covariates;
+mod episodes;
 mod exceedances;
 mod exposures;
 mod fits;
