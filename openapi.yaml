@@ -2175,6 +2175,119 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/episodes:
+    get:
+      tags:
+      - data
+      summary: Describe episodes with an empirical-Bayes Markov chain
+      description: Each row has posterior means, and the same figures again under `lower`, `median` and `upper`.
+      operationId: report_episodes
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: pollutant
+        in: query
+        description: An index, a pollutant or any other variable.
+        required: true
+        schema:
+          type: string
+      - name: breaks
+        in: query
+        description: |-
+          Rising limits between states, separated by commas. A value equal to one is in the state below.
+          Required, except for `api` and `aqi`: `100,200`.
+        required: false
+        schema:
+          type: string
+      - name: step
+        in: query
+        description: The default is `day`.
+        required: false
+        schema:
+          type: string
+          description: The length of one time step.
+          enum:
+          - hour
+          - day
+      - name: station
+        in: query
+        description: Reports this station alone. The prior still comes from all.
+        required: false
+        schema:
+          type: string
+      - name: from
+        in: query
+        description: The first date or time.
+        required: false
+        schema:
+          type: string
+      - name: to
+        in: query
+        description: The last date or time, inclusive.
+        required: false
+        schema:
+          type: string
+      - name: horizons
+        in: query
+        description: Steps ahead to forecast. The default is `1,2,3,6,12,24` for hours and `1,2,3,7` for days.
+        required: false
+        schema:
+          type: string
+      - name: max_residence
+        in: query
+        description: The longest stay in `residence_distribution`. The default is 24.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: draws
+        in: query
+        description: Posterior draws per station. The default is 2000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: seed
+        in: query
+        description: The default is 1.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      responses:
+        '200':
+          description: By station
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Episodes'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/networks/{network}/readings:
     get:
       tags:
@@ -3177,6 +3290,255 @@ components:
       additionalProperties:
         type: number
         format: double
+    EpisodeBasis:
+      type: string
+      description: |-
+        What a reported time is. Unless `posterior_mean`, it is the value at the mean matrix: the posterior
+        mean is infinite (`no_posterior_mean`), or draws cannot estimate it (`infinite_variance`).
+      enum:
+      - posterior_mean
+      - no_posterior_mean
+      - infinite_variance
+    EpisodeCounts:
+      type: object
+      description: What is kept of a station's series.
+      required:
+      - station
+      - counts
+      - transition_mle
+      - last_time
+      - last_state
+      properties:
+        counts:
+          type: array
+          items:
+            type: array
+            items:
+              type: integer
+              format: int64
+              minimum: 0
+          description: '`[from][to]`: transitions between consecutive steps.'
+        last_state:
+          type: integer
+          description: The state at `last_time`, and so the row of `forecast` to read.
+          minimum: 0
+        last_time:
+          type: string
+          description: The last complete step in the period.
+        order:
+          oneOf:
+          - $ref: '#/components/schemas/EpisodeOrder'
+            description: Null if the runs of three steps show fewer than two states.
+          - type: 'null'
+        station:
+          type: string
+        transition_mle:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+          description: Counts over their row's sum, or null where that is 0.
+    EpisodeFigures:
+      type: object
+      description: Times are in steps. One that is unknown or above 10¹² is null.
+      required:
+      - transition
+      - residence
+      - residence_distribution
+      - steady_state
+      - return_time
+      - first_passage
+      - forecast
+      properties:
+        first_passage:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+          description: '`[from][to]`: the mean time to first reach a state; 0 on the diagonal.'
+        forecast:
+          type: array
+          items:
+            type: array
+            items:
+              type: array
+              items:
+                type: number
+                format: double
+          description: '`[horizon][from][to]`: the probability of each state, at each of `horizons`.'
+        residence:
+          type: array
+          items:
+            type:
+            - number
+            - 'null'
+            format: double
+          description: The mean length of a stay in each state.
+        residence_distribution:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - number
+              - 'null'
+              format: double
+          description: '`[state][h − 1]`: the probability that a stay lasts exactly h steps.'
+        return_time:
+          type: array
+          items:
+            type:
+            - number
+            - 'null'
+            format: double
+          description: The mean time from a step in a state to the next step in it.
+        steady_state:
+          type: array
+          items:
+            type: number
+            format: double
+          description: The long-run share of steps in each state.
+        transition:
+          type: array
+          items:
+            type: array
+            items:
+              type: number
+              format: double
+          description: '`[from][to]`: the probability of each next state.'
+    EpisodeOrder:
+      type: object
+      description: Whether the last step is enough to predict the next.
+      required:
+      - best
+      - bic
+      - steps
+      properties:
+        best:
+          type: integer
+          description: The order with the lowest BIC. The other figures assume 1.
+          minimum: 0
+        bic:
+          type: array
+          items:
+            type: number
+            format: double
+          description: For orders 0, 1 and 2.
+        steps:
+          type: integer
+          format: int64
+          description: 'The steps compared: those that follow two others without a gap.'
+          minimum: 0
+    EpisodePosterior:
+      allOf:
+      - $ref: '#/components/schemas/EpisodeFigures'
+      - type: object
+        required:
+        - residence_basis
+        - passage_basis
+        - lower
+        - median
+        - upper
+        - at_mean_matrix
+        properties:
+          at_mean_matrix:
+            $ref: '#/components/schemas/EpisodeFigures'
+            description: The figures of the matrix `transition`, taken as exact.
+          lower:
+            $ref: '#/components/schemas/EpisodeFigures'
+          median:
+            $ref: '#/components/schemas/EpisodeFigures'
+          passage_basis:
+            type: array
+            items:
+              $ref: '#/components/schemas/EpisodeBasis'
+            description: For each state's `return_time`, and the `first_passage` times to it.
+          residence_basis:
+            type: array
+            items:
+              $ref: '#/components/schemas/EpisodeBasis'
+            description: For each state's `residence`.
+          upper:
+            $ref: '#/components/schemas/EpisodeFigures'
+    EpisodePrior:
+      type: object
+      description: The Dirichlet prior that all stations share.
+      required:
+      - alpha
+      - stations
+      properties:
+        alpha:
+          type: array
+          items:
+            type: array
+            items:
+              type: number
+              format: double
+          description: '`[from][to]`, in transitions.'
+        stations:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: For each state, the stations with a transition from it. With fewer than 2 its row is not estimated.
+    Episodes:
+      type: object
+      required:
+      - step
+      - breaks
+      - horizons
+      - level
+      - prior
+      - warnings
+      - rows
+      properties:
+        breaks:
+          type: array
+          items:
+            type: number
+            format: double
+          description: States are numbered from 0, the lowest.
+        horizons:
+          type: array
+          items:
+            type: integer
+            format: int32
+            minimum: 0
+        level:
+          type: number
+          format: double
+        next:
+          type:
+          - string
+          - 'null'
+          description: 'Always null: the reply is not paged.'
+        prior:
+          $ref: '#/components/schemas/EpisodePrior'
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/StationEpisodes'
+          description: One for each station with two consecutive steps in the period.
+        step:
+          $ref: '#/components/schemas/Step'
+          description: The unit of the times.
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the breaks.
+        warnings:
+          type: array
+          items:
+            type: string
     Exceedance:
       allOf:
       - $ref: '#/components/schemas/Job'
@@ -5522,6 +5884,10 @@ components:
           type:
           - string
           - 'null'
+    StationEpisodes:
+      allOf:
+      - $ref: '#/components/schemas/EpisodeCounts'
+      - $ref: '#/components/schemas/EpisodePosterior'
     StationReport:
       allOf:
       - $ref: '#/components/schemas/Counts'
