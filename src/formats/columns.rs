@@ -1,6 +1,8 @@
 //! What a column's heading means, however it is spelled.
 
 use super::error::{FormatError, quoted};
+use super::stamps;
+use crate::air::calendar::Zone;
 use crate::air::pollutants::Pollutant;
 use crate::air::units::Unit;
 
@@ -66,6 +68,10 @@ impl Mapping {
                 Ok((variable_name(name), plain(heading)))
             });
         pairs.collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn column(&self, heading: &str) -> Column {
@@ -139,6 +145,16 @@ impl Mapping {
 }
 
 impl Column {
+    /// The zone that a heading such as `Time (CET)` or `time_utc` names.
+    pub(super) fn clock(&self) -> Result<Option<Zone>, FormatError> {
+        let Some(Unit::Other(text)) = &self.unit else {
+            return Ok(None);
+        };
+        stamps::parse_clock(text).map_err(|cause| {
+            FormatError::Invalid(format!("the heading {} {cause}", quoted(&self.heading)))
+        })
+    }
+
     pub fn has_role(&self) -> bool {
         role(&self.name).is_some()
     }
@@ -162,7 +178,7 @@ pub fn variable_name(text: &str) -> String {
     Pollutant::parse(&name).map_or(name, |pollutant| pollutant.name().to_owned())
 }
 
-fn plain(text: &str) -> String {
+pub(super) fn plain(text: &str) -> String {
     let lower = text.chars().map(narrow).collect::<String>().to_lowercase();
     let words = lower
         .split(|c: char| !c.is_alphanumeric())
@@ -180,7 +196,7 @@ pub(super) fn narrow(c: char) -> char {
     }
 }
 
-fn split_unit(heading: &str) -> (&str, Option<Unit>) {
+pub(super) fn split_unit(heading: &str) -> (&str, Option<Unit>) {
     let bracketed = heading
         .strip_suffix([')', ']', '）'])
         .and_then(|rest| rest.rsplit_once(['(', '[', '（']));
@@ -191,8 +207,7 @@ fn split_unit(heading: &str) -> (&str, Option<Unit>) {
     }
     // Without brackets only a known unit or clock is one, as in `no2_ppb` and `time_utc`.
     let is_known = |unit: &Unit| {
-        unit.is_concentration()
-            || ["utc", "gmt"].contains(&unit.to_string().to_lowercase().as_str())
+        unit.is_concentration() || stamps::abbreviated_offset(&unit.to_string()).is_some()
     };
     let cuts = heading.rmatch_indices([' ', '_']).take(2);
     let mut splits = cuts.map(|(at, _)| (&heading[..at], Some(Unit::parse(&heading[at + 1..]))));

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use csv::{ByteRecord, ReaderBuilder, StringRecord, Terminator};
 
+use super::agencies;
 use super::columns::Mapping;
 use super::error::FormatError;
 use super::source::Text;
@@ -15,6 +16,7 @@ const HEADER_SEARCH_ROWS: usize = 50;
 pub(super) struct Delimited {
     reader: csv::Reader<Text>,
     line: u64,
+    titles: Vec<Vec<String>>,
 }
 
 impl Delimited {
@@ -35,14 +37,17 @@ impl Delimited {
                 .terminator(Terminator::Any(line_end));
             builder
         };
-        let (mut most_known, mut separator, mut header_row) = (0, b',', 0);
+        let (mut most_known, mut separator, mut header_row) = ((0, 0), b',', 0);
         for candidate in *b",;\t|" {
             let rows = builder(candidate)
                 .from_reader(top)
                 .into_byte_records()
                 .map_while(Result::ok);
             for (number, row) in rows.take(HEADER_SEARCH_ROWS).enumerate() {
-                let known = known_headings(&row, mapping);
+                let known = (
+                    agencies::header_rank(row.iter().map(String::from_utf8_lossy)),
+                    known_headings(&row, mapping),
+                );
                 if known > most_known {
                     (most_known, separator, header_row) = (known, candidate, number);
                 }
@@ -51,11 +56,14 @@ impl Delimited {
         let mut rows = Self {
             reader: builder(separator).from_reader(text),
             line: 0,
+            titles: Vec::new(),
         };
         let mut header = StringRecord::new();
-        for _ in 0..=header_row {
+        for _ in 0..header_row {
             rows.read(&mut header)?;
+            rows.titles.push(header.iter().map(str::to_owned).collect());
         }
+        rows.read(&mut header)?;
         Ok((rows, header.iter().map(str::to_owned).collect()))
     }
 }
@@ -84,6 +92,10 @@ impl Rows for Delimited {
                 self.line
             )),
         })
+    }
+
+    fn titles(&self) -> &[Vec<String>] {
+        &self.titles
     }
 
     fn place(&self) -> (&'static str, u64) {

@@ -1,5 +1,6 @@
 //! Users' files in, and tables out.
 
+mod agencies;
 pub mod boundary;
 pub mod columns;
 mod delimited;

@@ -54,6 +54,17 @@ pub(super) enum StampError {
 }
 
 impl Stamp {
+    /// The date that holds most of the 24 hours from this stamp.
+    pub(super) fn nearest_day(self) -> Self {
+        let middle = self.clock + jiff::SignedDuration::from_hours(12);
+        Self {
+            clock: middle.date().into(),
+            has_time: false,
+            offset: None,
+            is_end_of_day: false,
+        }
+    }
+
     /// The offsets under which a clock in `zone` shows this stamp.
     pub fn offsets(&self, zone: &Zone) -> AmbiguousOffset {
         match self.offset {
@@ -76,6 +87,8 @@ impl Stamp {
 pub(super) fn parse(text: &str, order: Option<DateOrder>) -> Result<Stamp, StampError> {
     let text: String = text
         .chars()
+        // Some exports quote times, so that spreadsheets leave them alone.
+        .filter(|&c| c != '\'')
         .map(|c| narrow(c).to_ascii_lowercase())
         .collect();
     // The time begins with the digits before the first colon.
@@ -183,7 +196,57 @@ fn parse_time(text: &str) -> Option<([i8; 3], Option<Offset>)> {
         .then_some(([hour, minute, second], offset))
 }
 
-pub(super) fn parse_offset(text: &str) -> Option<Offset> {
+/// Abbreviations that mean one offset wherever they are used, with that offset in hours.
+const ABBREVIATIONS: [(&str, i8); 16] = [
+    ("utc", 0),
+    ("gmt", 0),
+    ("cet", 1),
+    ("mez", 1),
+    ("cest", 2),
+    ("mesz", 2),
+    ("eet", 2),
+    ("eest", 3),
+    ("myt", 8),
+    ("sgt", 8),
+    ("hkt", 8),
+    ("jst", 9),
+    ("kst", 9),
+    ("aest", 10),
+    ("edt", -4),
+    ("pdt", -7),
+];
+
+pub(super) fn abbreviated_offset(text: &str) -> Option<Offset> {
+    let (_, hours) = ABBREVIATIONS
+        .iter()
+        .find(|(name, _)| text.eq_ignore_ascii_case(name))?;
+    Some(Offset::constant(*hours))
+}
+
+/// The zone in a heading's brackets. Other remarks there, such as `local` or `hh:mm`, name none.
+pub(super) fn parse_clock(text: &str) -> Result<Option<Zone>, &'static str> {
+    let lower = text.to_lowercase();
+    let lower = lower.trim_end_matches(" time");
+    let offset = abbreviated_offset(lower).or_else(|| parse_offset(&lower.replace(' ', "")));
+    let is_abbreviation = |word: &str| {
+        (2..=5).contains(&word.len())
+            && word.ends_with('t')
+            && !["lt", "at", "start"].contains(&word)
+    };
+    let mut words = lower.split(|c: char| !c.is_ascii_alphabetic());
+    match offset {
+        Some(offset) => Ok(Zone::parse(&offset.to_string()).ok()),
+        None if text.contains('/') && Zone::parse(text).is_ok() => Ok(Zone::parse(text).ok()),
+        None if words.any(|word| is_abbreviation(word) || abbreviated_offset(word).is_some()) => {
+            Err(
+                "names a clock that is unknown or has several meanings; write an offset there, as in (UTC+8), or for readings set time_zone",
+            )
+        }
+        None => Ok(None),
+    }
+}
+
+fn parse_offset(text: &str) -> Option<Offset> {
     let text = text.trim_start_matches("utc").trim_start_matches("gmt");
     if matches!(text, "" | "z") {
         return Some(Offset::UTC);

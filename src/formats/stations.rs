@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
+use super::agencies;
 use super::error::{FormatError, quoted};
 use super::table::{Table, check_name};
 use crate::air::pollutants::is_sentinel;
@@ -25,6 +26,10 @@ pub struct Station {
 
 /// The stations in order of id, and how many rows only repeated an earlier one.
 pub fn read(mut table: Table) -> Result<(Vec<Station>, usize), FormatError> {
+    let list = agencies::station_list(table.columns().iter().map(|column| &*column.heading));
+    if let Some(list) = list {
+        table = table.with_columns(&list.columns)?;
+    }
     let (id, lon, lat) = (
         table.require("station")?,
         table.require("lon")?,
@@ -55,6 +60,10 @@ pub fn read(mut table: Table) -> Result<(Vec<Station>, usize), FormatError> {
         }
         match stations.get(&station.id) {
             Some(earlier) if *earlier == station => repeated += 1,
+            // Agencies list a renamed station twice.
+            Some(earlier) if list.is_some() && earlier.position == station.position => {
+                repeated += 1
+            }
             Some(_) => return Err(table.invalid(id, "is in an earlier row with other values")),
             None => drop(stations.insert(station.id.clone(), station)),
         }

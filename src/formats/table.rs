@@ -7,6 +7,7 @@ use csv::StringRecord;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
+use super::agencies::{Hints, Reshaped, Shape};
 use super::columns::{Column, MAX_NAME_CHARS, Mapping};
 use super::delimited::Delimited;
 use super::error::{FormatError, quoted};
@@ -15,6 +16,7 @@ use super::numbers::{self, Number};
 use super::source::Source;
 use super::spreadsheet::unguard;
 use super::stamps::{self, DateOrder, Stamp, StampError};
+use crate::air::calendar::Zone;
 use crate::air::units::Unit;
 use crate::stats::sphere::Position;
 
@@ -51,12 +53,19 @@ pub(super) trait Rows: Send {
     fn read(&mut self, row: &mut StringRecord) -> Result<bool, FormatError>;
     /// What this format calls a row, and the number of the last one read.
     fn place(&self) -> (&'static str, u64);
+    /// The rows above the header.
+    fn titles(&self) -> &[Vec<String>] {
+        &[]
+    }
 }
 
 /// Reading blocks, so it belongs on a blocking thread.
 pub struct Table {
     source: Source,
     dialect: Dialect,
+    /// Present in a table of readings, which may be recast.
+    hints: Option<Hints>,
+    shape: Option<Shape>,
     columns: Vec<Column>,
     rows: Box<dyn Rows>,
     row: StringRecord,
@@ -71,6 +80,15 @@ pub struct Table {
 impl Table {
     /// Opens xlsx, Parquet, or plain or gzipped CSV or JSON, and finds the header.
     pub fn open(source: Source, dialect: Dialect) -> Result<Self, FormatError> {
+        Self::open_with(source, dialect, None)
+    }
+
+    /// With `hints`, an agency's export or a column per station or hour is recast as a reading per row.
+    pub(super) fn open_with(
+        source: Source,
+        dialect: Dialect,
+        hints: Option<Hints>,
+    ) -> Result<Self, FormatError> {
         let source = source.unpack()?;
         let mapping = Mapping::parse(dialect.columns.as_deref().unwrap_or_default())?;
         let text = || source.text(dialect.encoding.as_deref());
@@ -92,15 +110,33 @@ impl Table {
                 "the body is empty; send CSV, or a JSON array of objects".into(),
             ));
         }
+        let (rows, headings, shape) = match &hints {
+            Some(hints) => Reshaped::apply(rows, headings, &mapping, hints)?,
+            None => (rows, headings, None),
+        };
         if headings.len() > MAX_COLUMNS {
             return Err(FormatError::TooLarge(format!(
                 "the table has more than {MAX_COLUMNS} columns"
             )));
         }
+        let mapping = if shape.is_some() {
+            Mapping::default()
+        } else {
+            mapping
+        };
         let columns = mapping.columns(&headings)?;
+        let usual_order = shape
+            .as_ref()
+            .and_then(|shape| shape.description.date_order);
+        let dialect = Dialect {
+            date_order: dialect.date_order.or(usual_order),
+            ..dialect
+        };
         let mut table = Self {
             source,
             dialect,
+            hints,
+            shape,
             columns,
             rows,
             row: StringRecord::new(),
@@ -108,7 +144,7 @@ impl Table {
             marks: None,
             last_stamp: None,
         };
-        table.pending = table.advance()? && !table.take_units();
+        table.pending = table.advance()? && (table.shape.is_some() || !table.take_units());
         Ok(table)
     }
 
@@ -134,6 +170,10 @@ impl Table {
             }
         }
         is_units
+    }
+
+    pub(super) fn shape(&self) -> Option<&Shape> {
+        self.shape.as_ref()
     }
 
     pub fn columns(&self) -> &[Column] {
@@ -171,17 +211,7 @@ impl Table {
             {
                 continue;
             }
-            let (cells, width) = (self.row.len(), self.columns.len());
-            let is_short = self
-                .columns
-                .iter()
-                .skip(cells)
-                .any(|column| !column.heading.is_empty());
-            if is_short || (cells > width && self.row.iter().skip(width).any(filled)) {
-                return Err(self.invalid_row(format_args!(
-                    "it has {cells} cells, but the header has {width}"
-                )));
-            }
+            check_width(&self.row, &self.columns).map_err(|cause| self.invalid_row(cause))?;
             return Ok(true);
         }
         Ok(false)
@@ -208,12 +238,7 @@ impl Table {
 
     /// A cell without surrounding space.
     pub fn text(&self, column: usize) -> &str {
-        let cell = self.row.get(column).unwrap_or_default();
-        // After a space that follows the separator, the parser leaves quotes in place.
-        let spaced = cell
-            .strip_prefix(" \"")
-            .and_then(|rest| rest.trim_end().strip_suffix('"'));
-        unguard(spaced.unwrap_or(cell).trim())
+        clean(self.row.get(column).unwrap_or_default())
     }
 
     /// A cell that identifies something, such as a station.
@@ -329,14 +354,30 @@ impl Table {
         }
         let mut stamp = parsed
             .map_err(|cause| self.invalid_row(format_args!("time {} {cause}", quoted(&text))))?;
-        // A heading such as `Time (UTC)` names the clock.
-        if let (None, true, Some(Unit::Other(clock))) =
-            (stamp.offset, stamp.has_time, &self.columns[column].unit)
+        // Readings follow a heading's clock themselves, through its changes.
+        if let (None, true, None) = (stamp.offset, stamp.has_time, &self.hints)
+            && let Some(zone) = self.clock(column)?
         {
-            stamp.offset = stamps::parse_offset(&clock.to_lowercase());
+            stamp.offset = Some(zone.rules().to_offset(stamp.instant(&zone)));
         }
         self.last_stamp = Some((text, stamp));
         Ok(stamp)
+    }
+
+    /// The zone that the heading of a time, or of its date, names.
+    pub(super) fn clock(&self, column: usize) -> Result<Option<Zone>, FormatError> {
+        let own = [Some(column), self.find("date")]
+            .into_iter()
+            .flatten()
+            .map(|at| &self.columns[at]);
+        let recast = self
+            .shape
+            .iter()
+            .filter(|shape| !shape.description.is_agency());
+        let mut columns = own.chain(recast.flat_map(|shape| &shape.time_columns));
+        columns
+            .find_map(|column| column.clock().transpose())
+            .transpose()
     }
 
     fn stamp_text(&self, column: usize) -> std::borrow::Cow<'_, str> {
@@ -368,8 +409,42 @@ impl Table {
 
     /// The same table from its first row.
     pub fn reopen(&self) -> Result<Self, FormatError> {
-        Self::open(self.source.clone(), self.dialect.clone())
+        Self::open_with(
+            self.source.clone(),
+            self.dialect.clone(),
+            self.hints.clone(),
+        )
     }
+
+    /// The same table under other meanings of its headings, unless the sender gave some.
+    pub(super) fn with_columns(mut self, columns: &str) -> Result<Self, FormatError> {
+        self.dialect
+            .columns
+            .get_or_insert_with(|| columns.to_owned());
+        self.reopen()
+    }
+}
+
+/// A cell without surrounding space.
+pub(super) fn clean(cell: &str) -> &str {
+    // After a space that follows the separator, the parser leaves quotes in place.
+    let spaced = cell
+        .strip_prefix(" \"")
+        .and_then(|rest| rest.trim_end().strip_suffix('"'));
+    unguard(spaced.unwrap_or(cell).trim())
+}
+
+/// Refuses a row that stops short of a heading, or holds something beyond the last.
+pub(super) fn check_width(row: &StringRecord, columns: &[Column]) -> Result<(), String> {
+    let (cells, width) = (row.len(), columns.len());
+    let is_short = columns
+        .iter()
+        .skip(cells)
+        .any(|column| !column.heading.is_empty());
+    if is_short || (cells > width && row.iter().skip(width).any(|cell| !cell.trim().is_empty())) {
+        return Err(format!("it has {cells} cells, but the header has {width}"));
+    }
+    Ok(())
 }
 
 /// Refuses text that cannot name a station, variable, instrument or unit.

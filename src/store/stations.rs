@@ -60,6 +60,39 @@ pub async fn keys(
         .collect())
 }
 
+/// Adds the stations of a file of readings, and gives a position to known ones that lack it.
+pub async fn add(
+    db: &mut sqlx::PgConnection,
+    network: i32,
+    stations: Vec<Station>,
+) -> Result<usize, StoreError> {
+    if stations.is_empty() {
+        return Ok(0);
+    }
+    let axis = |of: fn(Position) -> f64| {
+        stations
+            .iter()
+            .map(|one| one.position.map(of))
+            .collect::<Vec<_>>()
+    };
+    let ids: Vec<_> = stations.iter().map(|one| one.id.as_str()).collect();
+    let attributes: Vec<_> = stations.iter().map(|one| Json(&one.attributes)).collect();
+    // Placed stations are filtered out, not left to conflict, which would use up an id each time.
+    let query = sqlx::query(
+        "insert into stations (network, code, lon, lat, attributes)
+         select $1, * from unnest($2::text[], $3::float8[], $4::float8[], $5::jsonb[]) as given (code)
+         where code not in (select code from stations where network = $1 and lon is not null)
+         on conflict (network, code) do update set lon = excluded.lon, lat = excluded.lat",
+    );
+    let query = query
+        .bind(network)
+        .bind(ids)
+        .bind(axis(|at| at.lon))
+        .bind(axis(|at| at.lat))
+        .bind(attributes);
+    Ok(query.execute(db).await?.rows_affected() as usize)
+}
+
 /// Adds stations and updates known ones. What an upload leaves blank stays as it was.
 pub async fn upload(
     store: &Store,

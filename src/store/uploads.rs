@@ -65,11 +65,13 @@ impl Writer {
     ) -> Result<UploadReport, StoreError> {
         let Upload {
             series,
+            stations: described,
             mut understood,
         } = upload;
         let (db, network) = (&mut *self.db, self.network.id);
         let record = sqlx::query_scalar("insert into uploads (network) values ($1) returning id");
         let id = record.bind(network).fetch_one(&mut *db).await?;
+        let placed = stations::add(db, network, described).await?;
         let series_ids = register(db, network, &series, &understood).await?;
         let mut counts = merge::merge(
             db,
@@ -84,7 +86,7 @@ impl Writer {
         );
         counts.skipped = understood.skipped_because.values().sum();
 
-        let is_kept = !dry_run && counts.inserted + counts.updated > 0;
+        let is_kept = !dry_run && counts.inserted + counts.updated + placed > 0;
         let report = UploadReport {
             upload: is_kept.then_some(id),
             dry_run,

@@ -19,5 +19,6 @@ mod readings;
 mod service;
 mod simulations;
 mod snapshot;
+mod sources;
 mod validations;
 mod variograms;

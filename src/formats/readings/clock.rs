@@ -1,14 +1,46 @@
-//! Places a file's stamps in time, through the clock changes of the network's zone.
+//! Places a file's stamps in time, through the changes of its clock.
 
 use std::collections::HashSet;
 
 use jiff::civil::{DateTime, Time};
 use jiff::tz::{AmbiguousOffset, Offset};
 
-use super::Stamps;
+use super::layout::Layout;
+use super::{Known, Stamps, UploadOptions};
 use crate::air::calendar::Zone;
 use crate::formats::error::FormatError;
 use crate::formats::stamps::Stamp;
+use crate::formats::table::Table;
+
+/// The zone of a file's times, and which end of their intervals they mark where that is known.
+pub fn choose(
+    table: &Table,
+    layout: &Layout,
+    options: &UploadOptions,
+    known: &Known,
+) -> Result<(Zone, Option<Stamps>), FormatError> {
+    let description = table.shape().map(|shape| shape.description);
+    let zone = match &options.time_zone {
+        // An unescaped `+` in a query arrives as a space.
+        Some(text) => Zone::parse(&text.replace(' ', "+")).map_err(|cause| {
+            FormatError::Invalid(format!("time_zone: {:.200}", cause.to_string()))
+        })?,
+        None => (table.clock(layout.time)?)
+            .or_else(|| description?.clock.clone())
+            .unwrap_or_else(|| known.zone.clone()),
+    };
+    let has_starts =
+        layout.end.is_some() || table.shape().is_some_and(|shape| shape.has_ending_hours);
+    let stamps = options.stamps.or_else(|| description?.stamps);
+    Ok((
+        zone,
+        if has_starts {
+            Some(Stamps::Start)
+        } else {
+            stamps
+        },
+    ))
+}
 
 /// A run of rows in which a stamp should occur once.
 #[derive(Default)]

@@ -2,19 +2,22 @@
 
 use indexmap::IndexMap;
 
-use super::clock::{Clock, Track};
-use super::intervals::parse_duration;
+use super::clock::{self, Clock};
+use super::intervals::{length_between, parse_duration};
 use super::layout::Layout;
+use super::sites::Sites;
 use super::variables::Variables;
 use super::{Known, Understood, UploadOptions};
 use crate::air::pollutants::is_sentinel;
 use crate::air::series::{DAY, Status};
 use crate::formats::error::{FormatError, quoted};
+use crate::formats::stamps::Stamp;
+use crate::formats::stations::Station;
 use crate::formats::table::Table;
 
 /// The most readings in one upload. Each takes 24 bytes until it is stored.
 const MAX_READINGS: usize = 20_000_000;
-const MAX_SERIES: usize = 200_000;
+pub const MAX_SERIES: usize = 200_000;
 /// Squares of larger values, summed over a panel, lose all precision.
 const MAX_MAGNITUDE: f64 = 1e12;
 
@@ -37,41 +40,39 @@ pub struct Draft {
     pub entries: Vec<Entry>,
 }
 
-/// One instrument at one station.
-struct Site {
-    station: String,
-    instrument: String,
-    track: Track,
-}
-
 pub fn collect(
     table: &mut Table,
     layout: &Layout,
     options: &UploadOptions,
     known: &Known,
     understood: &mut Understood,
-) -> Result<Vec<Draft>, FormatError> {
+) -> Result<(Vec<Draft>, Vec<Station>), FormatError> {
     let stated_duration = options.duration.as_deref().map(|text| {
         parse_duration(text)
             .map_err(|cause| FormatError::Invalid(format!("duration {} {cause}", quoted(text))))
     });
     let stated_duration = stated_duration.transpose()?;
     let mut variables = Variables::new(options, known, layout)?;
-    let mut clock = Clock::new(&known.zone, options.stamps);
-    let mut sites = Sites {
-        known,
-        options,
-        layout,
-        by_key: IndexMap::new(),
-        key: String::new(),
-    };
+    let (zone, stamps) = clock::choose(table, layout, options, known)?;
+    understood.clock = zone.clone().into();
+    let mut clock = Clock::new(&zone, stamps);
+    let mut day_clock = Clock::new(&known.zone, None);
+    let mut sites = Sites::new(known, options, layout);
     let mut entries = IndexMap::<(usize, usize, Option<i32>), Vec<Entry>>::new();
     let (mut count, mut blanks, mut sentinels) = (0, 0, 0);
     let mut values = Vec::new();
 
     while table.advance()? {
+        if let Some(reason) = layout
+            .skip
+            .map(|at| table.text(at))
+            .filter(|text| !text.is_empty())
+        {
+            understood.skip(reason, usize::from(!table.is_missing(layout.values[0])));
+            continue;
+        }
         let site = sites.of_row(table)?;
-        let stamp = table.stamp(layout.time)?;
+        let mut stamp = table.stamp(layout.time)?;
         values.clear();
         for &column in &layout.values {
             let Some(value) = table.number(column)? else {
@@ -93,8 +94,21 @@ pub fn collect(
                 values.push((conversion.variable, value * conversion.factor));
             }
         }
+        let duration = match values.is_empty() {
+            true => None,
+            false => row_duration(table, layout, stamp)?.or(stated_duration),
+        };
+        // An agency's day is the network's day of that date, whatever their clocks.
+        if layout.is_agency && duration == Some(DAY) {
+            stamp = stamp.nearest_day();
+        }
         // Blank rows are placed too: one may be the first of a repeated hour.
-        let instant = clock.place(
+        let instant = (if stamp.has_time {
+            &mut clock
+        } else {
+            &mut day_clock
+        })
+        .place(
             stamp,
             &mut sites.by_key[site].track,
             layout.variable.map_or("", |at| table.text(at)),
@@ -102,13 +116,19 @@ pub fn collect(
         if values.is_empty() {
             continue;
         }
-        let instant = instant.ok_or_else(|| table.invalid(layout.time, SKIPPED_HOUR))?;
-        let duration = match layout.duration.filter(|&at| !table.text(at).is_empty()) {
-            Some(at) => {
-                Some(parse_duration(table.text(at)).map_err(|cause| table.invalid(at, cause))?)
-            }
-            None => stated_duration,
-        };
+        let status = layout
+            .status
+            .map_or(Ok(Status::Provisional), |at| status(table, at))?;
+        if instant.is_none() && status == Status::Invalid {
+            understood.skip("an hour that the clocks skipped", values.len());
+            continue;
+        }
+        let instant = instant.ok_or_else(|| {
+            table.invalid(
+                layout.time,
+                format_args!("does not exist in {}, {SKIPPED_HOUR}", understood.clock),
+            )
+        })?;
         if !stamp.has_time && duration.is_some_and(|duration| duration != DAY) {
             return Err(table.invalid(
                 layout.time,
@@ -116,9 +136,6 @@ pub fn collect(
             ));
         }
         let duration = if stamp.has_time { duration } else { Some(DAY) };
-        let status = layout
-            .status
-            .map_or(Ok(Status::Provisional), |at| status(table, at))?;
         for &(variable, value) in &values {
             let entry = Entry {
                 stamp: instant,
@@ -141,6 +158,10 @@ pub fn collect(
     understood.skip("blank or marked as missing", blanks);
     understood.skip("a code for no reading, such as -999", sentinels);
     understood.stamps = clock.stamps()?;
+    let used = entries
+        .keys()
+        .map(|&(site, ..)| sites.by_key[site].station.as_str());
+    let stations = sites.stations(used.collect(), understood)?;
     let drafts = entries
         .into_iter()
         .map(|((site, variable, duration), entries)| Draft {
@@ -150,13 +171,34 @@ pub fn collect(
             duration,
             entries,
         });
-    Ok(drafts.collect())
+    Ok((drafts.collect(), stations))
 }
 
-const SKIPPED_HOUR: &str = "does not exist in the network's time zone, where the clocks went forward; \
-    set stamps=end if times mark the end of their interval, or give them an offset if they ignore daylight saving";
+/// From the row's duration, or else from the end of its interval.
+fn row_duration(
+    table: &mut Table,
+    layout: &Layout,
+    start: Stamp,
+) -> Result<Option<i32>, FormatError> {
+    let filled = |column: Option<usize>| column.filter(|&at| !table.text(at).is_empty());
+    match (filled(layout.duration), filled(layout.end)) {
+        (Some(at), _) => parse_duration(table.text(at))
+            .map(Some)
+            .map_err(|cause| table.invalid(at, cause)),
+        (None, Some(at)) => {
+            let length = length_between(start, table.stamp(at)?);
+            length.map(Some).ok_or_else(|| {
+                table.invalid(at, "is not between a second and a day after the start")
+            })
+        }
+        (None, None) => Ok(None),
+    }
+}
 
-fn too_large() -> FormatError {
+const SKIPPED_HOUR: &str = "where the clocks went forward; \
+    set stamps=end if times mark the end of their interval, or time_zone to an offset if they ignore daylight saving";
+
+pub fn too_large() -> FormatError {
     FormatError::TooLarge(format!(
         "an upload holds at most {MAX_READINGS} readings in {MAX_SERIES} series; split the file"
     ))
@@ -176,64 +218,5 @@ fn status(table: &Table, column: usize) -> Result<Status, FormatError> {
         Ok(Status::Invalid)
     } else {
         Err(table.invalid(column, "is not provisional, verified or invalid; to pass the column over, set columns=ignore:HEADING"))
-    }
-}
-
-struct Sites<'a> {
-    known: &'a Known,
-    options: &'a UploadOptions,
-    layout: &'a Layout,
-    by_key: IndexMap<String, Site>,
-    key: String,
-}
-
-impl Sites<'_> {
-    fn of_row(&mut self, table: &Table) -> Result<usize, FormatError> {
-        let station = match self.layout.station {
-            Some(at) => table.name(at)?,
-            None => self.options.station.as_deref().unwrap_or_default(),
-        };
-        let named = self
-            .layout
-            .instrument
-            .filter(|&at| !table.text(at).is_empty());
-        let instrument = named.map_or(Ok(""), |at| table.name(at))?;
-        self.key.clear();
-        self.key.extend([station, "\0", instrument]);
-        if let Some(site) = self.by_key.get_index_of(&self.key) {
-            return Ok(site);
-        }
-        if !self.known.stations.contains_key(station) {
-            return Err(table.invalid_row(self.unknown(station)));
-        }
-        if self.by_key.len() == MAX_SERIES {
-            return Err(too_large());
-        }
-        let site = Site {
-            station: station.to_owned(),
-            instrument: instrument.to_owned(),
-            track: Track::default(),
-        };
-        Ok(self.by_key.insert_full(self.key.clone(), site).0)
-    }
-
-    /// Spreadsheets drop leading zeros, and people change letter case and spacing.
-    fn unknown(&self, station: &str) -> String {
-        let loose = |id: &str| {
-            id.trim_start_matches('0')
-                .replace(char::is_whitespace, "")
-                .to_lowercase()
-        };
-        let advice = match self
-            .known
-            .stations
-            .keys()
-            .filter(|id| loose(id) == loose(station))
-            .min()
-        {
-            Some(near) => format!("is it {}?", quoted(near)),
-            None => "upload it to the network's stations first".into(),
-        };
-        format!("station {} is unknown; {advice}", quoted(station))
     }
 }

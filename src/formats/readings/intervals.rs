@@ -9,6 +9,7 @@ use super::{Known, Stamps, Understood};
 use crate::air::calendar::Zone;
 use crate::air::series::{DAY, HOUR, Reading, Series};
 use crate::formats::error::{FormatError, quoted};
+use crate::formats::stamps::Stamp;
 
 /// Seconds, from text such as `15m`, `PT1H` or `1d`.
 pub fn parse_duration(text: &str) -> Result<i32, &'static str> {
@@ -19,6 +20,21 @@ pub fn parse_duration(text: &str) -> Result<i32, &'static str> {
             .and_then(|duration| i32::try_from(duration.as_secs()).ok())
             .filter(|seconds| (1..=DAY).contains(seconds))
             .ok_or("is not a length from 1s to 1d, such as 15m or 1h"),
+    }
+}
+
+/// Seconds, if at most a day. A day may have a clock change, and an end may be its last second.
+pub fn length_between(start: Stamp, end: Stamp) -> Option<i32> {
+    let shift = start
+        .offset
+        .zip(end.offset)
+        .map_or(0, |(start, end)| end.seconds() - start.seconds());
+    let seconds = i32::try_from(end.clock.duration_since(start.clock).as_secs())
+        .ok()?
+        .checked_sub(shift)?;
+    match seconds.checked_add(i32::from(seconds % 60 == 59))? {
+        seconds if (DAY - HOUR..=DAY + HOUR).contains(&seconds) => Some(DAY),
+        seconds => (1..DAY).contains(&seconds).then_some(seconds),
     }
 }
 

@@ -18,6 +18,13 @@ pub struct Layout {
     pub instrument: Option<usize>,
     pub duration: Option<usize>,
     pub status: Option<usize>,
+    pub end: Option<usize>,
+    /// Longitude and latitude.
+    pub position: Option<(usize, usize)>,
+    pub station_name: Option<usize>,
+    /// Where a description gives its reason to leave a value out.
+    pub skip: Option<usize>,
+    pub is_agency: bool,
 }
 
 impl Layout {
@@ -42,7 +49,7 @@ impl Layout {
             None => Some(
                 table
                     .require("station")
-                    .map_err(|error| advise(error, "set station=ID, or columns=station:HEADING"))?,
+                    .map_err(|error| advise(error, "set station=ID, or columns=station:HEADING, or variable=NAME if each column is a station"))?,
             ),
         };
         let time = table
@@ -59,7 +66,14 @@ impl Layout {
         };
         let [unit, instrument, duration, status] =
             ["unit", "instrument", "duration", "status"].map(|name| table.find(name));
+        let [end, lon, lat, station_name] =
+            ["interval_end", "lon", "lat", "station_name"].map(|name| table.find(name));
+        let position = lon.zip(lat);
         let roles = [
+            end,
+            lon,
+            lat,
+            station_name,
             station,
             Some(time),
             table.find("date"),
@@ -89,6 +103,13 @@ impl Layout {
             instrument,
             duration,
             status,
+            end,
+            position,
+            station_name,
+            skip: table.shape().and(table.find("skip_because")),
+            is_agency: table
+                .shape()
+                .is_some_and(|shape| shape.description.is_agency()),
         })
     }
 }

@@ -5,6 +5,7 @@ mod collect;
 mod intervals;
 mod layout;
 mod report;
+mod sites;
 mod variables;
 
 use std::collections::HashMap;
@@ -15,9 +16,11 @@ use utoipa::{IntoParams, ToSchema};
 pub use intervals::duration_label;
 pub use report::Understood;
 
+use super::agencies::Hints;
 use super::error::FormatError;
 use super::source::Source;
 use super::stamps::DateOrder;
+use super::stations::Station;
 use super::table::{DecimalMark, Dialect, Table};
 use crate::air::calendar::Zone;
 use crate::air::series::Series;
@@ -39,6 +42,15 @@ pub struct UploadOptions {
     /// Report what would happen, and store nothing.
     #[serde(default)]
     pub dry_run: bool,
+    /// The agency whose export this is, such as `eea`, or `plain` for none. The default follows the header.
+    pub source: Option<String>,
+    /// What was measured, for a file with a column per station or per hour.
+    pub variable: Option<String>,
+    /// The clock of times without an offset. The default is the heading's, the agency's or the network's.
+    pub time_zone: Option<String>,
+    /// Add unknown stations even without a position, as is always done for an agency's export.
+    #[serde(default)]
+    pub create_stations: bool,
     /// The unit of the pollutants, where the file states none.
     pub unit: Option<String>,
     /// The temperature in °C at which gases convert between ppb and µg/m³. The default is 20.
@@ -71,6 +83,8 @@ pub struct Known {
 
 pub struct Upload {
     pub series: Vec<Series>,
+    /// Stations with readings that are new, or whose position the file holds.
+    pub stations: Vec<Station>,
     pub understood: Understood,
 }
 
@@ -81,11 +95,32 @@ pub fn read(source: Source, options: &UploadOptions, known: &Known) -> Result<Up
         encoding: options.encoding.clone(),
         columns: options.columns.clone(),
     };
-    let mut table = Table::open(source, dialect)?;
-    let mut understood = Understood::default();
+    let hints = Hints {
+        source: options.source.clone(),
+        variable: options.variable.clone(),
+        has_station: options.station.is_some(),
+    };
+    let mut table = Table::open_with(source, dialect, Some(hints))?;
+    let mut understood = Understood {
+        source: "plain".into(),
+        ..Understood::default()
+    };
     let layout = layout::Layout::of(&table, options, &mut understood)?;
-    let drafts = collect::collect(&mut table, &layout, options, known, &mut understood)?;
+    let (drafts, stations) =
+        collect::collect(&mut table, &layout, options, known, &mut understood)?;
     let series = intervals::settle(drafts, known, table.place().0, &mut understood)?;
+    if let Some(shape) = table.shape() {
+        understood.source = shape.description.name.clone();
+        understood.columns = shape.uses.clone();
+        understood.notes.extend(shape.description.note.clone());
+        if shape.has_ending_hours {
+            understood.stamps = Stamps::End;
+        }
+    }
     understood.describe(&series, &known.zone);
-    Ok(Upload { series, understood })
+    Ok(Upload {
+        series,
+        stations,
+        understood,
+    })
 }

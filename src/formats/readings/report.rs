@@ -7,10 +7,18 @@ use utoipa::ToSchema;
 
 use super::{Stamps, duration_label};
 use crate::air::calendar::Zone;
-use crate::air::series::Series;
+use crate::air::series::{Series, Status};
 
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub struct Understood {
+    /// The agency whose export this is, `column_per_station`, `column_per_hour` or `plain`.
+    pub source: String,
+    /// The zone in which times without an offset were read.
+    pub clock: String,
+    /// How many stations the network did not have.
+    pub new_stations: usize,
+    /// How many readings the file flags as invalid. They are kept, but not used.
+    pub invalid: usize,
     /// How many values were not stored, by reason.
     pub skipped_because: BTreeMap<String, usize>,
     /// What each heading was taken to mean. Null for a column that was passed over.
@@ -36,6 +44,10 @@ impl Understood {
     }
 
     pub(super) fn describe(&mut self, series: &[Series], zone: &Zone) {
+        let readings = series.iter().flat_map(|one| &one.readings);
+        self.invalid = readings
+            .filter(|reading| reading.status == Status::Invalid)
+            .count();
         let ends = series
             .iter()
             .flat_map(|one| [one.readings.first(), one.readings.last()]);
