@@ -1988,6 +1988,61 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/compliance:
+    get:
+      tags:
+      - data
+      summary: Judge each station's readings against a standard
+      description: Only measured values count. Too few of them can prove a breach, but not compliance.
+      operationId: get_compliance
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: pollutant
+        in: query
+        required: true
+        schema:
+          type: string
+      - name: standard
+        in: query
+        description: Such as `eu-2030`.
+        required: true
+        schema:
+          type: string
+      - name: year
+        in: query
+        description: The default is every year in which a station has values.
+        required: false
+        schema:
+          type: integer
+          format: int32
+      - name: format
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+      responses:
+        '200':
+          description: By station, year and limit
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Compliance'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/networks/{network}/covariates:
     get:
       tags:
@@ -2292,7 +2347,7 @@ paths:
     get:
       tags:
       - data
-      summary: List readings, or their hourly or daily means
+      summary: List readings, or their means or daily maxima
       operationId: list_readings
       parameters:
       - name: network
@@ -2325,14 +2380,29 @@ paths:
           type: string
       - name: step
         in: query
-        description: Gives the means of complete hours or days. The default is the readings as stored.
+        description: Gives the means or maxima of complete steps. The default is the readings as stored.
         required: false
         schema:
           type: string
-          description: The length of one time step.
+          description: The length of one time step, and whether its value is a mean or a maximum.
           enum:
           - hour
           - day
+          - daily_max_8h
+          - daily_max_hour
+          - month
+          - year
+      - name: completeness
+        in: query
+        description: Whose rules say when a step is complete. The default is `eu`.
+        required: false
+        schema:
+          type: string
+          description: Whose rules say when an average is complete.
+          enum:
+          - eu
+          - us
+          - china
       - name: format
         in: query
         required: false
@@ -3147,6 +3217,99 @@ components:
           - number
           - 'null'
           format: double
+    Completeness:
+      type: string
+      description: Whose rules say when an average is complete.
+      enum:
+      - eu
+      - us
+      - china
+    Compliance:
+      type: object
+      required:
+      - unit
+      - standard
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: 'Always null: the table comes whole.'
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/ComplianceRow'
+        standard:
+          $ref: '#/components/schemas/Standard'
+        unit:
+          type: string
+          description: The unit of the readings and the levels.
+    ComplianceRow:
+      type: object
+      required:
+      - station
+      - year
+      - averaging
+      - level
+      - form
+      - years
+      - lower_bound
+      - coverage
+      - verdict
+      properties:
+        allowed:
+          type:
+          - integer
+          - 'null'
+          description: The highest count that meets the limit.
+          minimum: 0
+        averaging:
+          type: string
+          description: The values that the limit applies to.
+        coverage:
+          type: number
+          format: double
+          description: The share of the year that was measured, or the least share among the limit's years.
+        form:
+          type: string
+          description: 'What the statistic is: `mean`, `count` (of values above the level), `percentile` or `rank`.'
+        level:
+          type: number
+          format: double
+          description: In the unit of the readings.
+        lower_bound:
+          type: number
+          format: double
+          description: The statistic if every missing value were zero.
+        percentile:
+          type:
+          - number
+          - 'null'
+          format: double
+        rank:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        station:
+          type: string
+        statistic:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: From the measured values.
+        verdict:
+          type: string
+          description: '`met`, `exceeded` or `undetermined`.'
+        year:
+          type: integer
+          format: int32
+          description: The last of the limit's years.
+        years:
+          type: integer
+          description: The yearly figure is averaged over this many years.
+          minimum: 0
     Counts:
       type: object
       description: What an upload did to each of its stations or readings.
@@ -3183,6 +3346,8 @@ components:
       - network
       - pollutant
       properties:
+        completeness:
+          $ref: '#/components/schemas/Completeness'
         covariates:
           type: array
           items:
@@ -4007,6 +4172,8 @@ components:
       - network
       - pollutant
       properties:
+        completeness:
+          $ref: '#/components/schemas/Completeness'
         covariance:
           $ref: '#/components/schemas/CovarianceKind'
           default: exponential
@@ -5852,6 +6019,46 @@ components:
       enum:
       - start
       - end
+    Standard:
+      type: object
+      required:
+      - title
+      - source
+      - limits
+      properties:
+        completeness:
+          $ref: '#/components/schemas/Completeness'
+        coverage:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The share of a year that a station must have measured to show compliance. The default is 0.75.
+        from:
+          type:
+          - string
+          - 'null'
+          description: The first day in force. A standard can be applied to any year.
+        limits:
+          type: array
+          items:
+            $ref: '#/components/schemas/Limit'
+        reference_celsius:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The temperature at which gases are converted between mass and volume. The default is 20.
+        source:
+          type: string
+        title:
+          type: string
+        until:
+          type:
+          - string
+          - 'null'
+          description: The last day in force.
+      additionalProperties: false
     StandardReport:
       type: object
       required:
@@ -5917,10 +6124,14 @@ components:
           type: string
     Step:
       type: string
-      description: The length of one time step.
+      description: The length of one time step, and whether its value is a mean or a maximum.
       enum:
       - hour
       - day
+      - daily_max_8h
+      - daily_max_hour
+      - month
+      - year
     StepReport:
       allOf:
       - $ref: '#/components/schemas/Joint'
@@ -6960,6 +7171,8 @@ components:
       - models
       - scheme
       properties:
+        completeness:
+          $ref: '#/components/schemas/Completeness'
         covariance:
           $ref: '#/components/schemas/CovarianceKind'
           default: exponential
@@ -7297,6 +7510,8 @@ components:
           - 'null'
           description: The number of distance classes. The default is 15.
           minimum: 0
+        completeness:
+          $ref: '#/components/schemas/Completeness'
         covariates:
           type: array
           items:

@@ -1,22 +1,9 @@
-//! Averages readings to hours or days, leaving out steps that are too thinly covered.
+//! Averages readings to the steps of a calendar, leaving out steps that are too thinly covered.
 
 use super::calendar::{Calendar, Step, instant};
+use super::completeness::{Completeness, HOURS_FOR_WINDOW, SECONDS_FOR_HOUR, WINDOW_HOURS};
+use super::long_means;
 use super::series::{HOUR, Series, Status};
-
-/// The seconds that readings must cover for a mean to count.
-#[derive(Clone, Copy, Debug)]
-pub struct Completeness {
-    pub hour: i32,
-    pub day: i32,
-}
-
-impl Completeness {
-    /// 45 minutes of an hour and 18 hours of a day, as in the EU and the US.
-    pub const THREE_QUARTERS: Self = Self {
-        hour: 45 * 60,
-        day: 18 * HOUR,
-    };
-}
 
 /// A step's number in its calendar, and the mean over it.
 pub type StepMean = (i64, f64);
@@ -26,6 +13,13 @@ pub type StepMean = (i64, f64);
 /// Each instrument must be complete by itself, and then counts once. Where one reports a step at
 /// several durations the longest is used, since that is the operator's own average.
 pub fn average(series: &[Series], calendar: &Calendar, rule: Completeness) -> Vec<StepMean> {
+    if calendar.step.is_longer_than_day() {
+        let all = long_means::of_readings(series, calendar, rule).into_iter();
+        return all
+            .filter(|it| it.is_complete)
+            .map(|it| (it.step, it.mean))
+            .collect();
+    }
     let mut means = Vec::new();
     for one in series {
         let steps = average_one(one, calendar, rule).into_iter();
@@ -43,20 +37,46 @@ fn average_one(series: &Series, calendar: &Calendar, rule: Completeness) -> Vec<
         .iter()
         .filter(|reading| reading.status != Status::Invalid);
     let values = valid.map(|reading| (reading.start, reading.value));
-    match calendar.step {
-        Step::Hour if series.duration > HOUR => Vec::new(),
-        Step::Hour => bin(values, series.duration, calendar, rule.hour),
-        Step::Day if series.duration >= HOUR => bin(values, series.duration, calendar, rule.day),
-        Step::Day => {
-            let clock = Calendar {
-                step: Step::Hour,
-                ..calendar.clone()
-            };
-            let hours = bin(values, series.duration, &clock, rule.hour).into_iter();
-            let hours = hours.map(|(hour, mean)| (clock.start(hour).as_second(), mean));
-            bin(hours, HOUR, calendar, rule.day)
-        }
+    let (clock, least_hours) = (calendar.with_step(Step::Hour), rule.hours_for_day());
+    if calendar.step == Step::Day && series.duration >= HOUR {
+        return bin(values, series.duration, calendar, least_hours * HOUR);
     }
+    if series.duration > HOUR {
+        return Vec::new();
+    }
+    let hours = bin(values, series.duration, &clock, SECONDS_FOR_HOUR);
+    let in_day = |&(hour, mean): &StepMean| (calendar.index(clock.start(hour)), mean);
+    let by_day = |hours: &[StepMean]| hours.iter().map(in_day).collect::<Vec<_>>();
+    match calendar.step {
+        Step::Hour => hours,
+        Step::DailyMaxHour => step_maxima(&by_day(&hours), least_hours as usize),
+        Step::DailyMax8h => {
+            let windows = rule.windows();
+            let mut means = running_means(&hours, windows.anchor);
+            means.retain(|&(hour, _)| windows.clock.contains(&clock.local(hour).hour()));
+            step_maxima(&by_day(&means), windows.least)
+        }
+        _ => step_means(&by_day(&hours), least_hours as usize),
+    }
+}
+
+/// The complete 8-hour means, each numbered as its hour at `anchor`, which may itself be missing.
+fn running_means(hours: &[StepMean], anchor: i64) -> Vec<StepMean> {
+    let (mut means, mut next) = (Vec::new(), i64::MIN);
+    for (at, &(earliest, _)) in hours.iter().enumerate() {
+        // These are the windows whose first measured hour is this one.
+        for start in next.max(earliest - WINDOW_HOURS + 1)..=earliest {
+            let inside = hours[at..]
+                .iter()
+                .take_while(|(hour, _)| *hour < start + WINDOW_HOURS);
+            let window = &hours[at..at + inside.count()];
+            if window.len() >= HOURS_FOR_WINDOW {
+                means.push((start + anchor, mean(window)));
+            }
+        }
+        next = earliest + 1;
+    }
+    means
 }
 
 /// An interval belongs to the step that holds its middle.
@@ -75,17 +95,29 @@ fn bin(
     step_means(&numbered, (cover as usize).div_ceil(duration as usize))
 }
 
-fn step_means(values: &[(i64, f64)], least: usize) -> Vec<StepMean> {
+fn step_means(values: &[StepMean], least: usize) -> Vec<StepMean> {
+    full_steps(values, least)
+        .map(|run| (run[0].0, mean(run)))
+        .collect()
+}
+
+fn step_maxima(values: &[StepMean], least: usize) -> Vec<StepMean> {
+    let highest = |run: &[StepMean]| run.iter().map(|it| it.1).fold(f64::MIN, f64::max);
+    full_steps(values, least)
+        .map(|run| (run[0].0, highest(run)))
+        .collect()
+}
+
+fn full_steps(values: &[StepMean], least: usize) -> impl Iterator<Item = &[StepMean]> {
     values
         .chunk_by(|a, b| a.0 == b.0)
-        .filter(|run| run.len() >= least)
-        .map(|run| {
-            // Summing differences keeps the mean of equal values exact, as index bands need.
-            let (step, first) = run[0];
-            let excess: f64 = run.iter().map(|(_, value)| value - first).sum();
-            (step, first + excess / run.len() as f64)
-        })
-        .collect()
+        .filter(move |run| run.len() >= least)
+}
+
+/// Summing differences keeps the mean of equal values exact, as index bands need.
+fn mean(run: &[StepMean]) -> f64 {
+    let first = run[0].1;
+    first + run.iter().map(|(_, value)| value - first).sum::<f64>() / run.len() as f64
 }
 
 #[cfg(test)]
@@ -117,7 +149,7 @@ mod tests {
                 zone: Zone::utc(),
                 step,
             },
-            Completeness::THREE_QUARTERS,
+            Completeness::Eu,
         )
     }
 

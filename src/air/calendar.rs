@@ -1,4 +1,4 @@
-//! Numbers the hours or days of a network's clock, so that models can count steps.
+//! Numbers the hours, days, months or years of a network's clock, so that models can count steps.
 
 use jiff::civil::{Date, DateTime, date};
 use jiff::fmt::temporal::{DateTimeParser, DateTimePrinter, Pieces};
@@ -12,13 +12,43 @@ const HOUR: i64 = 3600;
 /// Years outside this range are typing mistakes, and would overflow step arithmetic.
 pub const YEARS: std::ops::RangeInclusive<i16> = 1900..=2200;
 
-/// The length of one time step.
+/// The length of one time step, and whether its value is a mean or a maximum.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Step {
     Hour,
     #[default]
     Day,
+    #[serde(rename = "daily_max_8h")]
+    DailyMax8h,
+    DailyMaxHour,
+    Month,
+    Year,
+}
+
+impl Step {
+    /// The step of the same length whose value is a mean.
+    pub fn of_means(self) -> Self {
+        match self {
+            Self::DailyMax8h | Self::DailyMaxHour => Self::Day,
+            other => other,
+        }
+    }
+
+    pub fn is_longer_than_day(self) -> bool {
+        matches!(self, Self::Month | Self::Year)
+    }
+
+    /// How many steps a number of days takes, rounded up.
+    pub fn count_in(self, days: u32) -> i64 {
+        let days = i64::from(days);
+        match self {
+            Self::Hour => 24 * days,
+            Self::Day | Self::DailyMax8h | Self::DailyMaxHour => days,
+            Self::Month => (12 * days + 365) / 366,
+            Self::Year => (days + 365) / 366,
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -97,10 +127,20 @@ pub struct Calendar {
 }
 
 impl Calendar {
+    pub fn with_step(&self, step: Step) -> Self {
+        Self {
+            zone: self.zone.clone(),
+            step,
+        }
+    }
+
     /// The step that contains an instant.
     pub fn index(&self, instant: Timestamp) -> i64 {
+        let day = || self.zone.0.to_datetime(instant).date();
         match self.step {
-            Step::Day => day_number(self.zone.0.to_datetime(instant).date()),
+            Step::Day | Step::DailyMax8h | Step::DailyMaxHour => day_number(day()),
+            Step::Month => month_number(day()),
+            Step::Year => month_number(day()).div_euclid(12),
             Step::Hour => (instant.as_second() + self.hour_phase(instant)).div_euclid(HOUR),
         }
     }
@@ -113,10 +153,13 @@ impl Calendar {
 
     /// The instant at which a step begins.
     pub fn start(&self, index: i64) -> Timestamp {
+        let midnight = |day: Date| self.zone.0.to_timestamp(day.into());
         let start = match self.step {
-            Step::Day => EPOCH
-                .checked_add(index.days())
-                .and_then(|day| self.zone.0.to_timestamp(day.into())),
+            Step::Day | Step::DailyMax8h | Step::DailyMaxHour => {
+                EPOCH.checked_add(index.days()).and_then(midnight)
+            }
+            Step::Month => midnight(first_of_month(index)),
+            Step::Year => midnight(first_of_month(12 * index)),
             Step::Hour => Timestamp::from_second(index * HOUR)
                 .and_then(|utc| Timestamp::from_second(index * HOUR - self.hour_phase(utc))),
         };
@@ -133,12 +176,12 @@ impl Calendar {
         self.zone.0.to_datetime(self.start(index))
     }
 
-    /// A date for days, RFC 3339 with the local offset for hours.
+    /// RFC 3339 with the local offset for hours, and otherwise the first date.
     pub fn label(&self, index: i64) -> String {
         let start = self.start(index);
         match self.step {
-            Step::Day => self.local(index).date().to_string(),
             Step::Hour => self.zone.label(start.as_second()),
+            _ => self.local(index).date().to_string(),
         }
     }
 
@@ -147,7 +190,7 @@ impl Calendar {
         Ok(*self.parse_span(text)?.start())
     }
 
-    /// Every step that a date covers, or the one step that contains a time.
+    /// Every step that a date touches, or the one step that contains a time.
     pub fn parse_span(&self, text: &str) -> Result<std::ops::RangeInclusive<i64>, CalendarError> {
         let invalid = |_| CalendarError::Time(text.to_owned());
         let pieces = Pieces::parse(text.trim()).map_err(invalid)?;
@@ -165,6 +208,9 @@ impl Calendar {
         };
         Ok(match pieces.time() {
             Some(time) => step_at(day.to_datetime(time)).map(|step| step..=step)?,
+            None if self.step.is_longer_than_day() => {
+                step_at(day.into()).map(|step| step..=step)?
+            }
             None => step_at(day.into())?..=step_at(day.tomorrow().map_err(invalid)?.into())? - 1,
         })
     }
@@ -178,6 +224,16 @@ impl Calendar {
 /// The instant of a second since 1970.
 pub fn instant(second: i64) -> Timestamp {
     Timestamp::from_second(second).expect("readings lie within the supported years")
+}
+
+/// The first day of a month counted from January 1970.
+pub(super) fn first_of_month(month: i64) -> Date {
+    let first = EPOCH.checked_add(month.months());
+    first.expect("months come from instants within the supported years")
+}
+
+fn month_number(day: Date) -> i64 {
+    12 * i64::from(day.year() - EPOCH.year()) + i64::from(day.month() - 1)
 }
 
 fn day_number(day: Date) -> i64 {
@@ -198,6 +254,26 @@ mod tests {
         let hours = calendar("America/Los_Angeles", Step::Hour);
         assert_eq!(hours.parse_span("2019-03-10").unwrap().count(), 23);
         assert_eq!(hours.parse_span("2019-11-03").unwrap().count(), 25);
+    }
+
+    #[test]
+    fn months_and_years_hold_their_dates_and_reach_past_the_last_year() {
+        for (step, first, ahead) in [
+            (Step::Month, "1969-02-01", "2231-06-01"),
+            (Step::Year, "1969-01-01", "2566-01-01"),
+        ] {
+            let steps = calendar("Europe/Madrid", step);
+            let span = steps.parse_span("1969-02-28").unwrap();
+            assert_eq!(
+                span.map(|step| steps.label(step)).collect::<Vec<_>>(),
+                [first]
+            );
+            assert_eq!(steps.label(steps.parse("2200-12-31").unwrap() + 366), ahead);
+        }
+        assert_eq!(
+            [Step::Month, Step::Year].map(|step| step.count_in(731)),
+            [24, 2]
+        );
     }
 
     #[test]

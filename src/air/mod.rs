@@ -2,6 +2,8 @@
 
 pub mod averaging;
 pub mod calendar;
+pub mod completeness;
+pub mod long_means;
 pub mod pollutants;
 pub mod schedule;
 pub mod series;

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::calendar::Step;
+use super::completeness::Completeness;
 use super::pollutants::Pollutant;
 use super::units::{DEFAULT_REFERENCE_CELSIUS, Unit};
 
@@ -22,6 +24,14 @@ impl Standards {
                 known.join(", ")
             )
         })?;
+        if let Some(share) = standard
+            .coverage
+            .filter(|share| !(0.0..=1.0).contains(share))
+        {
+            return Err(format!(
+                "in the settings, the coverage of standard {name} is {share}, but must be from 0 to 1"
+            ));
+        }
         for (index, limit) in standard.limits.iter().enumerate() {
             if let Some(fault) = limit.fault() {
                 return Err(format!(
@@ -43,11 +53,13 @@ pub struct Standard {
     pub from: Option<String>,
     /// The last day in force.
     pub until: Option<String>,
-    /// The share of a year that a station must have measured to show compliance.
+    /// The share of a year that a station must have measured to show compliance. The default is 0.75.
     pub coverage: Option<f64>,
     /// The temperature at which gases are converted between mass and volume. The default is 20.
     pub reference_celsius: Option<f64>,
     pub limits: Vec<Limit>,
+    #[serde(default)]
+    pub completeness: Completeness,
 }
 
 impl Standard {
@@ -84,6 +96,28 @@ pub enum Averaging {
     DailyMaxHour,
     #[serde(rename = "daily_max_8h")]
     DailyMax8h,
+}
+
+impl Averaging {
+    pub fn step(self) -> Step {
+        match self {
+            Self::Hour => Step::Hour,
+            Self::Day => Step::Day,
+            Self::Year => Step::Year,
+            Self::DailyMaxHour => Step::DailyMaxHour,
+            Self::DailyMax8h => Step::DailyMax8h,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hour => "hour",
+            Self::Day => "day",
+            Self::Year => "year",
+            Self::DailyMaxHour => "daily_max_hour",
+            Self::DailyMax8h => "daily_max_8h",
+        }
+    }
 }
 
 /// Without `allowed`, `percentile` or `rank`, no value may be above the level.
@@ -129,8 +163,9 @@ impl Limit {
             > usize::from(self.averaging != Averaging::Year)
         {
             Some("may have one of allowed, percentile and rank, and none for a yearly mean")
-        } else if !self.level.is_finite() || self.years == 0 || self.rank == Some(0) {
-            Some("needs a finite level, and years and rank of at least 1")
+        } else if !self.level.is_finite() || !(1..=10).contains(&self.years) || self.rank == Some(0)
+        {
+            Some("needs a finite level, years from 1 to 10 and a rank of at least 1")
         } else if self
             .percentile
             .is_some_and(|percentile| !(0.0..=100.0).contains(&percentile))

@@ -1,5 +1,6 @@
 //! Maps and predictions, written once against the model interface.
 
+pub mod compliance;
 mod covariates;
 pub mod episodes;
 pub mod exceedance;

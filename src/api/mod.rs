@@ -1,6 +1,7 @@
 //! The HTTP interface. Each resource's file parses, authorises, calls and shapes the reply.
 
 pub mod auth;
+mod compliance;
 mod covariates;
 mod docs;
 mod episodes;
@@ -47,6 +48,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(networks::routes())
         .merge(stations::routes())
         .merge(readings::routes())
+        .merge(compliance::routes())
         .merge(covariates::routes())
         .merge(episodes::routes())
         .merge(fits::routes())

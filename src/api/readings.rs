@@ -16,6 +16,7 @@ use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
 use super::upload::Upload;
 use super::{AppState, Problem, compute};
 use crate::air::calendar::{Calendar, Step};
+use crate::air::completeness::Completeness;
 use crate::air::series::{DAY, Series};
 use crate::formats::columns::variable_name;
 use crate::formats::readings::{UploadOptions, duration_label, read};
@@ -73,9 +74,12 @@ struct ReadingQuery {
     from: Option<String>,
     /// The last date or time, inclusive.
     to: Option<String>,
-    /// Gives the means of complete hours or days. The default is the readings as stored.
+    /// Gives the means or maxima of complete steps. The default is the readings as stored.
     #[param(inline)]
     step: Option<Step>,
+    /// Whose rules say when a step is complete. The default is `eu`.
+    #[param(inline)]
+    completeness: Option<Completeness>,
     #[serde(default)]
     format: Format,
     /// Rows per page of JSON.
@@ -101,7 +105,7 @@ struct ReadingRow {
     status: Option<String>,
 }
 
-/// List readings, or their hourly or daily means
+/// List readings, or their means or daily maxima
 #[utoipa::path(get, path = "/v1/networks/{network}/readings", tag = "data",
     params(("network" = String, Path), ReadingQuery),
     responses((status = 200, description = "By station, variable and time", content((Table<ReadingRow> = "application/json"), (String = "text/csv")))))]
@@ -114,11 +118,17 @@ async fn list_readings(
 ) -> Result<Response, Problem> {
     let network = readable(&state, caller, &network).await?;
     let (db, limit) = (state.store.pool(), page_rows(query.limit)?);
+    if query.completeness.is_some() && query.step.is_none() {
+        return Err(Problem::invalid(
+            "completeness applies to means: give step too",
+        ));
+    }
     let calendar = Calendar {
         zone: network.time_zone,
         step: query.step.unwrap_or(Step::Hour),
     };
-    let period = Period::parse(calendar, query.from.as_deref(), query.to.as_deref())?;
+    let period = Period::parse(calendar, query.from.as_deref(), query.to.as_deref())?
+        .under(query.completeness.unwrap_or_default());
     let variables = networks::variables(db, network.id).await?;
     let variable = query
         .pollutant

@@ -4,6 +4,7 @@ use jiff::ToSpan;
 
 use super::error::FormatError;
 use super::table::Table;
+use crate::air::calendar::instant;
 use crate::analysis::exposure::Stay;
 use crate::analysis::predict::MAX_ROWS;
 use crate::models::dataset::Dataset;
@@ -35,14 +36,15 @@ pub fn read(mut table: Table, data: &Dataset) -> Result<Vec<Stay>, FormatError> 
         if is_date {
             last.clock = last.clock.saturating_add(1.day());
         }
+        let end = last.instant(&calendar.zone).as_second() - i64::from(is_date);
         let [first, last] =
-            [first, last].map(|stamp| calendar.index(stamp.instant(&calendar.zone)));
+            [first.instant(&calendar.zone), instant(end)].map(|at| calendar.index(at));
         stays.push(Stay {
             id: table.name(id)?.to_owned(),
             position: table
                 .position(lon, lat)?
                 .ok_or_else(|| table.invalid_row("lon and lat are blank"))?,
-            steps: first..=last - i64::from(is_date),
+            steps: first..=last,
             covariates: covariates
                 .iter()
                 .map(|column| column.map_or(Ok(None), |column| table.number(column)))

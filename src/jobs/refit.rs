@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::JobError;
 use super::fit::{self, FitRequest};
-use crate::air::calendar::{Calendar, Step, Zone};
+use crate::air::calendar::{Calendar, Zone};
 use crate::air::schedule::next_tick;
 use crate::formats::columns::variable_name;
 use crate::store::jobs::JobStatus;
@@ -73,7 +73,7 @@ impl Definition {
         )
         .await?;
         let last = calendar.index(newest.unwrap_or_else(Timestamp::now));
-        let steps = i64::from(self.window_days) * if data.step == Step::Hour { 24 } else { 1 };
+        let steps = data.step.count_in(self.window_days);
         let first = (last - steps + 1).max(calendar.earliest());
         (data.from, data.to) = (Some(calendar.label(first)), Some(calendar.label(last)));
         Ok(request)

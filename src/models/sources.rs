@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::dataset::{Covariate, CovariateValues, Dataset};
 use super::surface::Surface;
 use crate::air::averaging::StepMean;
-use crate::air::calendar::{Calendar, Step};
+use crate::air::calendar::Step;
 use crate::stats::disaggregation::mean_over;
 
 /// Spreads each station's daily means over its hours, if it has no hourly values.
@@ -15,10 +15,7 @@ pub fn spread_coarse(covariate: &mut Covariate, data: &Dataset, daily: &[Vec<Ste
     let CovariateValues::Varying(values) = &mut covariate.values else {
         return;
     };
-    let days = Calendar {
-        step: Step::Day,
-        ..data.calendar.clone()
-    };
+    let days = data.calendar.with_step(Step::Day);
     let are_months = daily.iter().any(|means| means.len() > 1)
         && daily
             .iter()
@@ -40,11 +37,11 @@ pub fn spread_coarse(covariate: &mut Covariate, data: &Dataset, daily: &[Vec<Ste
         .filter(|(_, means)| !means.is_empty())
     {
         let is_coarser = match data.calendar.step {
-            Step::Day => are_months,
             Step::Hour => values[station..]
                 .iter()
                 .step_by(width)
                 .all(|value| value.is_nan()),
+            _ => are_months,
         };
         if is_coarser {
             let intervals: Vec<_> = means.iter().map(interval).collect();

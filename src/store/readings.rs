@@ -6,10 +6,13 @@ use jiff::Timestamp;
 use sqlx::PgExecutor;
 
 use super::StoreError;
-use crate::air::averaging::{Completeness, StepMean, average};
-use crate::air::calendar::{Calendar, CalendarError};
-use crate::air::series::{DAY, Reading, Series, Status};
+use crate::air::averaging::{StepMean, average};
+use crate::air::calendar::{Calendar, CalendarError, Step};
+use crate::air::completeness::{Completeness, WINDOW_HOURS};
+use crate::air::series::{DAY, HOUR, Reading, Series, Status};
 
+/// Bounds the raw readings that are in memory at once.
+pub const STATIONS_PER_QUERY: usize = 16;
 /// Seconds since 1970 that enclose all supported years.
 const ALL_TIME: RangeInclusive<i64> = -(1 << 32)..=1 << 33;
 
@@ -27,6 +30,7 @@ pub struct StoredSeries {
 #[derive(Clone, Debug)]
 pub struct Period {
     pub calendar: Calendar,
+    completeness: Completeness,
     first: Option<i64>,
     last: Option<i64>,
 }
@@ -35,6 +39,7 @@ impl Period {
     pub fn between(calendar: Calendar, first: i64, last: i64) -> Self {
         Self {
             calendar,
+            completeness: Completeness::default(),
             first: Some(first),
             last: Some(last),
         }
@@ -61,9 +66,26 @@ impl Period {
         }
         Ok(Self {
             calendar,
+            completeness: Completeness::default(),
             first,
             last,
         })
+    }
+
+    /// The same steps, averaged under a regime's rules.
+    pub fn under(self, completeness: Completeness) -> Self {
+        Self {
+            completeness,
+            ..self
+        }
+    }
+
+    /// The same steps, with means in place of daily maxima.
+    pub fn of_means(&self) -> Self {
+        Self {
+            calendar: self.calendar.with_step(self.calendar.step.of_means()),
+            ..*self
+        }
     }
 
     /// The seconds that the steps cover.
@@ -78,12 +100,18 @@ impl Period {
     /// The starts that [`Period::means`] needs: a reading may begin before the step it counts in.
     pub fn starts(&self) -> RangeInclusive<i64> {
         let seconds = self.seconds();
-        seconds.start() - i64::from(DAY)..=*seconds.end()
+        // In the US, a day's last windows run into the next morning.
+        let hours_after = if self.calendar.step == Step::DailyMax8h {
+            WINDOW_HOURS
+        } else {
+            0
+        };
+        seconds.start() - i64::from(DAY)..=seconds.end() + hours_after * i64::from(HOUR)
     }
 
     /// The complete steps of one variable at one station.
     pub fn means(&self, series: &[Series]) -> Vec<StepMean> {
-        let mut means = average(series, &self.calendar, Completeness::THREE_QUARTERS);
+        let mut means = average(series, &self.calendar, self.completeness);
         let steps = self.first.unwrap_or(i64::MIN)..=self.last.unwrap_or(i64::MAX);
         means.retain(|(step, _)| steps.contains(step));
         means

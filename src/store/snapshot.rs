@@ -8,10 +8,11 @@ use sqlx::PgConnection;
 use utoipa::ToSchema;
 
 use super::networks::{self, Variable};
-use super::readings::{self, Period};
+use super::readings::{self, Period, STATIONS_PER_QUERY};
 use super::{Store, StoreError, blocking, stations, surfaces};
 use crate::air::averaging::StepMean;
 use crate::air::calendar::{Calendar, Step};
+use crate::air::completeness::Completeness;
 use crate::analysis::MAX_HORIZON_STEPS;
 use crate::formats::columns::variable_name;
 use crate::formats::error::quoted;
@@ -27,8 +28,6 @@ const MAX_COVARIATE_CELLS: usize = 2 * MAX_PANEL_CELLS;
 const MAX_SURFACE_CELLS: usize = 50_000_000;
 /// A monthly mean is spread with the help of the months on either side.
 const MARGIN_DAYS: i64 = 62;
-/// Bounds the raw readings that are in memory at once.
-const STATIONS_PER_QUERY: usize = 16;
 
 /// Which readings to model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -38,6 +37,8 @@ pub struct DataRequest {
     pub pollutant: String,
     #[serde(default)]
     pub step: Step,
+    #[serde(default)]
+    pub completeness: Completeness,
     /// The first date or time. The default is the first reading.
     pub from: Option<String>,
     /// The last date or time, inclusive. The default is the last reading.
@@ -70,7 +71,8 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
         calendar.clone(),
         request.from.as_deref(),
         request.to.as_deref(),
-    )?;
+    )?
+    .under(request.completeness);
     let mut stations = stations::list(&mut *db, network.id).await?;
     let mut uploaded = surfaces::list(&mut *db, network.id).await?;
     let covariates = covariate_names(request, pollutant, &variables, &stations, &uploaded)?;
@@ -125,7 +127,11 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
         data.calendar.clone(),
         data.last() + 1,
         data.last() + MAX_HORIZON_STEPS,
-    );
+    )
+    .under(request.completeness);
+    // Covariates are means, even beside daily maxima of the pollutant.
+    let (period, future) = (period.of_means(), future.of_means());
+    let days = days_around(&data).under(request.completeness);
     let (data, mut complete) = (Arc::new(data), Vec::new());
     for name in covariates {
         let values = if varies(&name) {
@@ -144,8 +150,7 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
         let mut daily = Vec::new();
         if matches!(&values, CovariateValues::Varying(values) if values.iter().any(|value| value.is_nan()))
         {
-            let mut means =
-                load_means(&mut db, network.id, &name, &stations, &days_around(&data)).await?;
+            let mut means = load_means(&mut db, network.id, &name, &stations, &days).await?;
             daily.extend(
                 stations
                     .iter()
@@ -191,12 +196,10 @@ fn check_covariate_cells(cells: usize) -> Result<(), StoreError> {
 }
 
 fn days_around(data: &Dataset) -> Period {
-    let days = Calendar {
-        step: Step::Day,
-        ..data.calendar.clone()
-    };
-    let [first, last] = [data.first, data.last()].map(|step| days.index(data.calendar.start(step)));
-    Period::between(days, first - MARGIN_DAYS, last + MARGIN_DAYS)
+    let days = data.calendar.with_step(Step::Day);
+    let [first, end] =
+        [data.first, data.last() + 1].map(|step| days.index(data.calendar.start(step)));
+    Period::between(days, first - MARGIN_DAYS, end - 1 + MARGIN_DAYS)
 }
 
 fn number(station: &Station, attribute: &str) -> Option<f64> {
@@ -307,12 +310,7 @@ fn span(means: &Means, request: &DataRequest) -> Result<(i64, usize), StoreError
     let first = means.values().map(|steps| steps[0].0).min();
     let last = means.values().map(|steps| steps[steps.len() - 1].0).max();
     let Some((first, last)) = first.zip(last) else {
-        let needs = match request.step {
-            Step::Hour => {
-                "an hourly mean, which needs 45 minutes of readings that last an hour or less"
-            }
-            Step::Day => "a daily mean, which needs 18 hours of readings",
-        };
+        let needs = request.completeness.describe(request.step);
         return Err(StoreError::Invalid(format!(
             "too little data: in the period, no included station with a position has {needs}, of {}",
             quoted(&request.pollutant)

@@ -1,8 +1,10 @@
 //! Tests of the service over HTTP, against a real Postgres. The modules mirror the URLs.
 
 mod app;
+mod averages;
 #[cfg(target_os = "linux")]
 mod commands;
+mod compliance;
 mod covariates;
 mod episodes;
 mod exceedances;

@@ -103,10 +103,11 @@ fn assess(
     years: &[Period],
 ) -> Result<Assessed, String> {
     match (limit.averaging, data.calendar.step) {
-        (Averaging::Year, _) | (Averaging::Day, Step::Day) | (Averaging::Hour, Step::Hour) => {}
-        (Averaging::Day, _) => return Err("needs a fit with step day".into()),
-        (Averaging::Hour, _) => return Err("needs a fit with step hour".into()),
-        _ => return Err("applies to daily maxima, which are not a step of any fit".into()),
+        (averaging, step) if averaging.step() == step => {}
+        // Maxima do not average to a year's mean, and neither do months, which differ in length.
+        (Averaging::Year, Step::Hour | Step::Day) => {}
+        (Averaging::Year, _) => return Err("needs a fit with step hour, day or year".into()),
+        (averaging, _) => return Err(format!("needs a fit with step {}", averaging.name())),
     }
     if limit.years != years.len() {
         return Err(format!(

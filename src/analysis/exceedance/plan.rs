@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::Assessment;
 use super::measure::{Measure, Statistic};
-use super::periods::Period;
+use super::periods::{Grouping, Period};
 use super::zones::{self, Weights, Zone};
 use super::{ExceedanceRequest, Layer, population};
-use crate::air::calendar::Calendar;
+use crate::air::calendar::{Calendar, Step};
 use crate::air::standards::{Standards, rank_from_top};
 use crate::analysis::covariates::TargetCovariates;
 use crate::analysis::grid::{Grid, GridRequest};
@@ -113,6 +113,11 @@ impl Plan {
             .ok_or_else(|| ModelError::Invalid("give a threshold or a standard".into()))?;
         let min_steps = request.min_steps.unwrap_or(breaking.min(steps));
         check_range("min_steps", min_steps as f64, 1.0..=steps as f64)?;
+        if data.calendar.step == Step::Year && request.by.is_some_and(|by| by != Grouping::Year) {
+            return Err(ModelError::Invalid(
+                "by must be year, since the fit's steps are years".into(),
+            ));
+        }
         let mut periods = vec![Period {
             name: "all".into(),
             span: 0..steps,

@@ -217,9 +217,7 @@ fn outline(trial: &Trial) -> Report {
     }
     let fairmode = Fairmode::for_data(data);
     if fairmode.is_none() {
-        notes.push("There is no mqi: FAIRMODE defines it for hourly no2 and for daily o3, pm10 and pm25, in µg/m³.".into());
-    } else if data.pollutant == "o3" {
-        notes.push("mqi holds for o3 only if the daily values are maxima of 8-hour means.".into());
+        notes.push("There is no mqi: FAIRMODE defines it for hourly no2, for o3 with step daily_max_8h, and for daily pm10 and pm25, in µg/m³.".into());
     }
     Report {
         seed: trial.seed,

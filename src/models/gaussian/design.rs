@@ -107,7 +107,7 @@ pub fn terms(
             / 24;
         let waves =
             |count| (1..=count).flat_map(|order| [(order, true, "sin"), (order, false, "cos")]);
-        if days >= 14 {
+        if days >= 14 && !data.calendar.step.is_longer_than_day() {
             // Shrunk, because over a few weeks weather passes for a weekly pattern.
             terms.extend((0..7).map(|day| {
                 term(
@@ -126,7 +126,7 @@ pub fn terms(
                 )
             }));
         }
-        if days >= 730 {
+        if days >= 730 && data.calendar.step != Step::Year {
             terms.extend(waves(SEASONAL_HARMONICS).map(|(order, sine, wave)| {
                 term(
                     format!("seasonal_{wave}_{order}"),
