@@ -5,6 +5,7 @@ pub mod calendar;
 pub mod completeness;
 pub mod long_means;
 pub mod pollutants;
+pub mod revision;
 pub mod schedule;
 pub mod series;
 pub mod standards;

@@ -24,6 +24,7 @@ mod predict;
 pub mod problem;
 mod readings;
 mod realisations;
+mod revisions;
 mod simulations;
 mod state;
 mod stations;
@@ -49,6 +50,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(stations::routes())
         .merge(readings::routes())
         .merge(compliance::routes())
+        .merge(revisions::routes())
         .merge(covariates::routes())
         .merge(episodes::routes())
         .merge(fits::routes())

@@ -44,7 +44,7 @@ pub fn routes() -> OpenApiRouter<AppState> {
 /// Upload readings
 ///
 /// Rows have `station`, `time` and a column per variable, or `variable`, `value` and `unit`.
-/// The body is CSV or JSON, and may be gzipped. It is stored whole or not at all.
+/// The body is xlsx, Parquet, or CSV or JSON that may be gzipped. It is stored whole or not at all.
 #[utoipa::path(post, path = "/v1/networks/{network}/readings", tag = "data",
     params(("network" = String, Path), UploadOptions),
     request_body(content((String = "text/csv"), (Vec<Object> = "application/json"))),

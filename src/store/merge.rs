@@ -1,13 +1,15 @@
 //! Compares incoming readings with stored ones, copies in the new and updates the changed.
 
+use std::collections::HashSet;
+
 use sqlx::PgConnection;
 
 use super::stations::Counts;
-use super::{StoreError, readings};
+use super::{StoreError, readings, versions};
+use crate::air::revision::{Verdict, judge};
 use crate::air::series::{Reading, Series, Status};
 
-/// About how many stored readings are compared at a time.
-const BATCH_READINGS: i64 = 50_000;
+const BATCH_READINGS: i64 = versions::BATCH_READINGS as i64;
 /// Postgres counts microseconds from the year 2000.
 const POSTGRES_EPOCH: i64 = 946_684_800;
 /// The signature of binary COPY, no flags, and no extension.
@@ -22,32 +24,32 @@ pub async fn merge(
 ) -> Result<Counts, StoreError> {
     // In the order of the key, the index grows at one end instead of splitting everywhere.
     series.sort_unstable_by_key(|(id, _)| *id);
-    let mut counts = Counts::default();
+    let (mut counts, mut idle) = (Counts::default(), Vec::new());
     for batch in batches(&series) {
         let windows: Vec<_> = batch
             .iter()
             .map(|(id, run)| (*id, run[0].start..=run[run.len() - 1].start))
             .collect();
         let stored = readings::fetch(&mut *db, &windows).await?;
+        let invalidated = invalidated(db, &batch, &stored).await?;
         let (mut new, mut changed) = (Vec::new(), Vec::new());
         for ((id, run), stored) in batch.into_iter().zip(stored) {
             let mut stored = stored.into_iter().peekable();
-            for &reading in run {
+            for reading in run {
                 while stored.next_if(|old| old.start < reading.start).is_some() {}
-                let is_provisional = reading.status == Status::Provisional;
-                match stored.next_if(|old| old.start == reading.start) {
-                    None => new.push((id, reading)),
-                    Some(old)
-                        if old.value == reading.value
-                            && (old.status == reading.status || is_provisional) =>
-                    {
-                        counts.unchanged += 1
+                let Some(old) = stored.next_if(|old| old.start == reading.start) else {
+                    new.push((id, *reading));
+                    continue;
+                };
+                match judge(&old, invalidated.contains(&(id, old.start)), reading) {
+                    Verdict::Repeats => counts.unchanged += 1,
+                    Verdict::Yields => counts.skipped += 1,
+                    Verdict::Replaces => {
+                        changed.push((id, upload, *reading));
+                        continue;
                     }
-                    Some(old) if old.status == Status::Verified && is_provisional => {
-                        counts.skipped += 1
-                    }
-                    Some(_) => changed.push((id, reading)),
                 }
+                idle.push((id, reading));
             }
         }
         counts.inserted += new.len();
@@ -55,11 +57,45 @@ pub async fn merge(
         if !dry_run && !new.is_empty() {
             insert(db, &new, upload).await?;
         }
-        if !dry_run && !changed.is_empty() {
-            update(db, &changed, upload).await?;
+        if !dry_run {
+            versions::replace(db, &changed).await?;
+        }
+    }
+    // An upload that changes nothing leaves no trace.
+    if !dry_run && counts.inserted + counts.updated > 0 {
+        for chunk in idle.chunks(versions::BATCH_READINGS) {
+            let rows = chunk.iter().map(|&(id, reading)| (id, upload, *reading));
+            versions::offer(db, &rows.collect::<Vec<_>>()).await?;
         }
     }
     Ok(counts)
+}
+
+/// The series and starts of the stored readings that a person, not a file, marked as invalid.
+async fn invalidated(
+    db: &mut PgConnection,
+    batch: &[(i32, &[Reading])],
+    stored: &[Vec<Reading>],
+) -> Result<HashSet<(i32, i64)>, StoreError> {
+    let (ids, starts): (Vec<_>, Vec<_>) = batch
+        .iter()
+        .zip(stored)
+        .flat_map(|((id, _), stored)| stored.iter().map(move |old| (*id, old)))
+        .filter(|(_, old)| old.status == Status::Invalid)
+        .map(|(id, old)| (id, old.start))
+        .unzip();
+    if ids.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let query = sqlx::query_as(
+        "select * from unnest($1::int4[], $2::int8[]) as given (id, at)
+         where (
+             select reason is not null from uploads
+             where uploads.id = (select upload from readings where series = given.id and start = to_timestamp(given.at))
+         )",
+    );
+    let found = query.bind(ids).bind(starts).fetch_all(db).await?;
+    Ok(found.into_iter().collect())
 }
 
 /// Runs are weighed by the readings that their span could hold, which bounds what is fetched.
@@ -112,27 +148,5 @@ async fn insert(
         .await?;
     copy.send(data).await?;
     copy.finish().await?;
-    Ok(())
-}
-
-async fn update(
-    db: &mut PgConnection,
-    readings: &[(i32, Reading)],
-    upload: i32,
-) -> Result<(), StoreError> {
-    // Unlike a join, a conflict is always found through the index, however stale the statistics.
-    sqlx::query(
-        "insert into readings (start, value, series, upload, status)
-         select to_timestamp(start), value, series, $5, status
-         from unnest($1::int8[], $2::float8[], $3::int4[], $4::int2[]) as given (start, value, series, status)
-         on conflict (series, start) do update
-         set value = excluded.value, upload = excluded.upload, status = excluded.status",
-    )
-    .bind(readings.iter().map(|(_, reading)| reading.start).collect::<Vec<_>>())
-    .bind(readings.iter().map(|(_, reading)| reading.value).collect::<Vec<_>>())
-    .bind(readings.iter().map(|(series, _)| *series).collect::<Vec<_>>())
-    .bind(readings.iter().map(|(_, reading)| reading.status as i16).collect::<Vec<_>>())
-    .bind(upload)
-    .execute(db).await?;
     Ok(())
 }

@@ -8,10 +8,13 @@ mod merge;
 pub mod networks;
 pub mod private;
 pub mod readings;
+pub mod revisions;
 pub mod snapshot;
 pub mod stations;
 pub mod surfaces;
+pub mod undo;
 pub mod uploads;
+mod versions;
 
 use std::time::Duration;
 

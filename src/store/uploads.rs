@@ -75,13 +75,13 @@ impl Writer {
         let series_ids = register(db, network, &series, &understood).await?;
         let mut counts = merge::merge(
             db,
-            series_ids.into_iter().zip(series).collect(),
+            series_ids.iter().copied().zip(series).collect(),
             id,
             dry_run,
         )
         .await?;
         understood.skip(
-            "a verified reading is stored, and this one is provisional",
+            "the stored reading is verified or was invalidated, and this one is no verified correction",
             counts.skipped,
         );
         counts.skipped = understood.skipped_because.values().sum();
@@ -94,8 +94,13 @@ impl Writer {
             understood,
         };
         if is_kept {
-            let record = sqlx::query("update uploads set report = $2 where id = $1");
-            record.bind(id).bind(Json(&report)).execute(db).await?;
+            let record = sqlx::query("update uploads set report = $2, series = $3 where id = $1");
+            record
+                .bind(id)
+                .bind(Json(&report))
+                .bind(series_ids)
+                .execute(db)
+                .await?;
             self.db.commit().await?;
         } else {
             self.db.rollback().await?;

@@ -5,6 +5,7 @@ mod averages;
 #[cfg(target_os = "linux")]
 mod commands;
 mod compliance;
+mod containers;
 mod covariates;
 mod episodes;
 mod exceedances;
@@ -18,6 +19,7 @@ mod maps;
 mod networks;
 mod predictions;
 mod readings;
+mod revisions;
 mod service;
 mod simulations;
 mod snapshot;

@@ -1,0 +1,147 @@
+//! Workbooks, Parquet and nested JSON.
+
+use std::io::{Cursor, Write};
+
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+use crate::networks::{READINGS, with_network};
+
+const CLEAN: &str = "station,time,pm10\n007,2024-01-01 23:00,1.125\n007,2024-01-02 00:00,-0.4\n007,2024-01-02 01:00,30\n";
+
+/// One sheet that claims the largest range. Cells are text, `=number` or `@serial date`.
+fn workbook(rows: &[&str], more: &str, styles: &str) -> Vec<u8> {
+    let cell = |text: &str| match text.split_at_checked(1) {
+        Some(("=", number)) => format!("<c><v>{number}</v></c>"),
+        Some(("@", serial)) => format!(r#"<c s="1"><v>{serial}</v></c>"#),
+        _ => format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#),
+    };
+    let row = |row: &&str| {
+        format!(
+            "<row>{}</row>",
+            row.split('|').map(cell).collect::<String>()
+        )
+    };
+    let rows: String = rows.iter().map(row).collect();
+    let kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+    let link = |kind, target| {
+        format!(
+            r#"<Relationships><Relationship Id="a" Type="{kinds}/{kind}" Target="{target}"/></Relationships>"#
+        )
+    };
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in [
+        ("_rels/.rels", link("officeDocument", "xl/workbook.xml")),
+        (
+            "xl/_rels/workbook.xml.rels",
+            link("worksheet", "worksheets/sheet1.xml"),
+        ),
+        (
+            "xl/workbook.xml",
+            format!(
+                r#"<workbook xmlns:r="{kinds}"><sheets><sheet name="S" sheetId="1" r:id="a"/></sheets></workbook>"#
+            ),
+        ),
+        (
+            "xl/styles.xml",
+            format!(
+                r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/>{styles}</cellXfs></styleSheet>"#
+            ),
+        ),
+        (
+            "xl/worksheets/sheet1.xml",
+            format!(
+                r#"<worksheet><dimension ref="A1:XFD1048576"/><sheetData>{rows}{more}</sheetData></worksheet>"#
+            ),
+        ),
+    ] {
+        zip.start_file(name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[tokio::test]
+async fn every_container_equals_the_csv_file() {
+    let app = with_network("+01:00").await;
+    app.post_csv(READINGS, CLEAN).await.ok();
+    let stamped = [
+        "Report",
+        "",
+        "Site|Time|PM10",
+        "007|@45292.958333333|=1.125",
+        "007|@45293|-0,4",
+        "007|@45293.04166663|=30",
+    ];
+    let split = [
+        "station|date|time|pm10",
+        "007|@45292|@0.958333333|=1.125",
+        "007|@45293|@0|=-0.4",
+        "007|@45293|@0.041666667|=30",
+    ];
+    let files = [
+        workbook(&stamped, "", ""),
+        workbook(&split, "", ""),
+        include_bytes!("../fixtures/snappy.parquet").to_vec(),
+        include_bytes!("../fixtures/zstd.parquet").to_vec(),
+        include_bytes!("../fixtures/gzip.parquet").to_vec(),
+    ];
+    for (number, file) in files.into_iter().enumerate() {
+        let reply = app.post_csv(READINGS, file).await.ok();
+        assert_eq!(reply["unchanged"], 3, "file {number}: {reply}");
+    }
+}
+
+#[tokio::test]
+async fn nested_rows_are_found_in_an_envelope() {
+    let app = with_network("+01:00").await;
+    app.post_csv(READINGS, CLEAN).await.ok();
+    let path =
+        format!("{READINGS}?station=007&duration=1h&columns=time:when.from.iso,pm10:dust.mean");
+    let row =
+        r#"{"when": {"from": {"iso": "2024-01-02T00:00Z"}}, "dust": {"mean": 30}, "tags": ["a"]}"#;
+    let whole =
+        format!(r#"{{"page": 1, "meta": {{"data": []}}, "results": [{row}], "more": false}}"#);
+    assert_eq!(app.post_csv(&path, whole).await.ok()["unchanged"], 1);
+    for end in ["", r#", "data": []}"#] {
+        let reply = app.post_csv(&path, format!(r#"{{"results": [{row}]{end}"#));
+        reply.await.refused(422, "one array of rows");
+    }
+}
+
+#[tokio::test]
+async fn vast_or_damaged_containers_are_refused() {
+    let app = with_network("+01:00").await;
+    let rows = [
+        "Report",
+        "",
+        "station|time|pm10",
+        "A|@45292|=1",
+        "A|soon|=1",
+    ];
+    let far = |cell| format!(r#"<row><c r="{cell}"><v>1</v></c></row>"#);
+    let parquet = include_bytes!("../fixtures/zstd.parquet");
+    let mut member = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    member
+        .write_all(&b"A,2024-01-01,10\n".repeat(1 << 16))
+        .unwrap();
+    for (file, status, cause) in [
+        (workbook(&rows, "", ""), 422, "line 5"),
+        (workbook(&rows, &far("XFD9"), ""), 413, "16384 columns"),
+        (workbook(&rows, &far("ZZ1000000"), ""), 413, "1000000 rows"),
+        (
+            workbook(&rows, "", &"<xf/>".repeat(1 << 20)),
+            413,
+            "expands",
+        ),
+        (workbook(&rows, "", "")[..300].to_vec(), 422, "xlsx"),
+        (parquet[..parquet.len() / 2].to_vec(), 422, "Parquet"),
+        (
+            member.finish().unwrap().repeat(1025),
+            413,
+            "1024 MiB of text",
+        ),
+    ] {
+        app.post_csv(READINGS, file).await.refused(status, cause);
+    }
+}
