@@ -9,15 +9,15 @@ use super::chain::leaving;
 use crate::stats::ascent::Ascent;
 use crate::stats::random::Stream;
 
-/// The hyperprior's standard deviation for ln Σα, about a mean of 0.
-const LOG_WEIGHT_SD: f64 = 2.0;
+/// The hyperprior's standard deviation for each ln α.
+const LOG_ALPHA_SD: f64 = 3.0;
 /// [`Ascent`] stops within a sampler's tolerance of the mode; a sharper peak is found more exactly.
 const SHARPNESS: f64 = 1e6;
 /// Draws with a tiny shape underflow, and a zero would cut the chain in two.
 const LEAST_DRAW: f64 = 1e-100;
 
 /// The α that maximises the Dirichlet-multinomial marginal likelihood of one row's counts at
-/// several stations, times a hyperprior: α / Σα is uniform, and ln Σα is normal.
+/// several stations, times a hyperprior: each ln α is normal about ln (1 / states).
 ///
 /// One station cannot show how stations differ, and would be counted twice.
 /// So fewer than two give the hyperprior's mode, 1 / states.
@@ -40,12 +40,12 @@ pub fn fit_prior(stations: &[&[u64]], states: usize) -> Option<Vec<f64>> {
 fn log_evidence(stations: &[&[u64]], log_alpha: &[f64]) -> f64 {
     let weight: f64 = log_alpha.iter().map(|log| log.exp()).sum();
     let totals = stations.iter().map(|row| row.iter().sum());
+    let centre = -(log_alpha.len() as f64).ln();
     let cell = |(to, log): (usize, &f64)| {
-        log_rising(log.exp(), stations.iter().map(|row| row[to])) + log - weight.ln()
+        let hyperprior = -0.5 * ((log - centre) / LOG_ALPHA_SD).powi(2);
+        log_rising(log.exp(), stations.iter().map(|row| row[to])) + hyperprior
     };
-    log_alpha.iter().enumerate().map(cell).sum::<f64>()
-        - log_rising(weight, totals)
-        - 0.5 * (weight.ln() / LOG_WEIGHT_SD).powi(2)
+    log_alpha.iter().enumerate().map(cell).sum::<f64>() - log_rising(weight, totals)
 }
 
 /// Σ ln Γ(base + count) / Γ(base).

@@ -77,7 +77,7 @@ fn the_prior_solves_its_score_equations() {
             let data = rows
                 .iter()
                 .map(|row| digamma_gap(alpha[to], row[to]) - digamma_gap(weight, row.iter().sum()));
-            let score = alpha[to] * (data.sum::<f64>() - (3.0 + weight.ln() / 4.0) / weight) + 1.0;
+            let score = alpha[to] * data.sum::<f64>() - (3.0 * alpha[to]).ln() / 9.0;
             assert!(score.abs() < 5e-3, "{rows:?}: {alpha:?} has score {score}");
         }
     }
