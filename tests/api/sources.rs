@@ -40,6 +40,7 @@ const EXPORTS: &[(&str, &str, &str, &[&str])] = &[
       6,1,7,42602,1,37,-121,Nitrogen dioxide (NO2),1 HOUR,2021-07-05,Parts per billion,None,8,90\n",
         &[
             "06-001-0007 no2 2021-07-04 P1D 12.0 ppb verified",
+            "06-001-0007 no2 2021-07-05 P1D 90.0 ppb invalid",
             "06-001-0007 pm25 2021-07-04 P1D 50.0 µg/m³ verified",
         ],
     ),
@@ -200,9 +201,9 @@ async fn a_dry_run_reports_and_adds_no_station() {
             &reply["inserted"],
             &reply["skipped"]
         ],
-        [1, 2, 3]
+        [1, 3, 2]
     );
-    assert_eq!(reply["skipped_because"].as_object().unwrap().len(), 3);
+    assert_eq!(reply["skipped_because"].as_object().unwrap().len(), 2);
     assert_eq!(reply["columns"]["Site Num"], "station");
     assert_eq!(app.get(STATIONS).await.text, before);
     app.post_csv(READINGS, file).await.ok();

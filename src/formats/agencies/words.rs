@@ -28,7 +28,10 @@ pub fn translate(list: &str, text: &str) -> String {
     let meaning = CATALOGUE.words[list].iter().find_map(|rule| {
         let (pattern, meaning) = rule.split_once(" =")?;
         let caught = match pattern.strip_prefix("below ") {
-            Some(bound) => (text.parse::<f64>().ok()? < bound.parse().ok()?).then_some(text),
+            Some(bound) => {
+                let (before, number) = text.rsplit_once(' ').unwrap_or(("", text));
+                (number.parse::<f64>().ok()? < bound.parse().ok()?).then_some(before)
+            }
             None => capture(pattern, text),
         }?;
         Some(meaning.trim().replace('*', caught))
