@@ -9,6 +9,7 @@ use anyhow::{Context, ensure};
 use crate::settings::{Secret, Settings};
 
 const MIN_KEY_LENGTH: usize = 16;
+const FILE_NAME: &str = "api-key";
 
 #[derive(Clone)]
 pub struct AdminKey {
@@ -23,7 +24,7 @@ impl AdminKey {
             Some(key) => (key.0.clone(), None),
             None => {
                 let folder = settings.data_dir()?;
-                let file = folder.join("api-key");
+                let file = folder.join(FILE_NAME);
                 let text = read_or_generate(&folder, &file).with_context(|| {
                     format!(
                         "cannot keep a key in {file:?}: set HAZEFIELD_API_KEY or HAZEFIELD_DATA_DIR"
@@ -32,6 +33,22 @@ impl AdminKey {
                 (text, Some(file))
             }
         };
+        Self::checked(&text, file)
+    }
+
+    /// For clients, which must never make up a key that the service does not know.
+    pub fn find(settings: &Settings) -> anyhow::Result<Self> {
+        if let Some(key) = &settings.api_key {
+            return Self::checked(&key.0, None);
+        }
+        let file = settings.data_dir()?.join(FILE_NAME);
+        let text = fs::read_to_string(&file).with_context(|| {
+            format!("cannot read a key from {file:?}: set HAZEFIELD_API_KEY or HAZEFIELD_DATA_DIR")
+        })?;
+        Self::checked(&text, Some(file))
+    }
+
+    fn checked(text: &str, file: Option<PathBuf>) -> anyhow::Result<Self> {
         let key = text.trim();
         ensure!(
             key.len() >= MIN_KEY_LENGTH && key.bytes().all(|byte| byte.is_ascii_graphic()),

@@ -1,14 +1,12 @@
 //! Serves, and puts the bundled German PM10 network through the API as a user would.
 
-use std::net::{Ipv4Addr, SocketAddr};
-use std::time::Duration;
-
-use anyhow::{Context, bail, ensure};
-use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, RequestBuilder};
+use anyhow::Context;
+use indicatif::ProgressBar;
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::admin_key::AdminKey;
+use super::client::{Client, send};
 use super::process::Process;
 use super::serve::Server;
 
@@ -20,13 +18,11 @@ const FILES: [(&str, &[u8]); 2] = [
         include_bytes!("../../data/demo/readings.csv.gz"),
     ),
 ];
-const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub async fn run(process: &Process) -> anyhow::Result<()> {
     let server = Server::bind(process).await?;
     let demo = Demo {
-        http: Client::builder().no_proxy().build()?,
-        url: format!("http://{}", reachable(server.address)),
+        client: Client::new(server.address, server.key.secret.clone())?,
         key: server.key.clone(),
     };
     let show = async {
@@ -40,16 +36,8 @@ pub async fn run(process: &Process) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn reachable(mut address: SocketAddr) -> SocketAddr {
-    if address.ip().is_unspecified() {
-        address.set_ip(Ipv4Addr::LOCALHOST.into());
-    }
-    address
-}
-
 struct Demo {
-    http: Client,
-    url: String,
+    client: Client,
     key: AdminKey,
 }
 
@@ -57,36 +45,18 @@ impl Demo {
     async fn show(&self) -> anyhow::Result<()> {
         self.upload().await?;
         let id = self.find_or_submit_fit().await?;
-        let fit = format!("{}/v1/fits/{id}", self.url);
-        loop {
-            let state = self.send(self.http.get(&fit)).await?;
-            match state["status"].as_str() {
-                Some("succeeded") => break,
-                Some("queued" | "running") => tokio::time::sleep(POLL_INTERVAL).await,
-                _ => bail!(
-                    "the demo's fit ended as {}: {}",
-                    state["status"],
-                    state["error"]
-                ),
-            }
-        }
-        self.print_commands(&fit);
+        self.client.await_fit(&id, &ProgressBar::hidden()).await?;
+        self.print_commands(self.client.url(&["v1", "fits", &id]).as_str());
         Ok(())
     }
 
     /// Sending the files again changes nothing, so a restart needs no special case.
     async fn upload(&self) -> anyhow::Result<()> {
-        let network = format!("{}/v1/networks/{NETWORK}", self.url);
-        self.send(
-            self.http
-                .put(&network)
-                .json(&json!({"time_zone": "+01:00"})),
-        )
-        .await?;
+        let network = self.client.request(Method::PUT, &["v1", "networks", NETWORK]);
+        send(network.json(&json!({"time_zone": "+01:00"}))).await?;
         for (table, file) in FILES {
-            let upload = self.http.post(format!("{network}/{table}"));
-            self.send(upload.header(CONTENT_TYPE, "text/csv").body(file))
-                .await?;
+            let path = ["v1", "networks", NETWORK, table];
+            send(self.client.request(Method::POST, &path).body(file)).await?;
         }
         Ok(())
     }
@@ -94,10 +64,8 @@ impl Demo {
     async fn find_or_submit_fit(&self) -> anyhow::Result<String> {
         // An unusual seed tells the demo's own fit from those that a user adds.
         const SEED: u64 = 20_050_209;
-        let fits = format!("{}/v1/fits", self.url);
-        let listing = self
-            .send(self.http.get(format!("{fits}?network={NETWORK}")))
-            .await?;
+        let fits = |method| self.client.request(method, &["v1", "fits"]);
+        let listing = send(fits(Method::GET).query(&[("network", NETWORK)])).await?;
         let earlier = listing["rows"]
             .as_array()
             .into_iter()
@@ -110,20 +78,9 @@ impl Demo {
         let request = json!({"network": NETWORK, "pollutant": "pm10", "seed": SEED});
         let fit = match earlier {
             Some(fit) => fit.clone(),
-            None => self.send(self.http.post(fits).json(&request)).await?,
+            None => send(fits(Method::POST).json(&request)).await?,
         };
         Ok(fit["id"].as_str().context("the fit has no id")?.into())
-    }
-
-    async fn send(&self, request: RequestBuilder) -> anyhow::Result<Value> {
-        let reply = request.bearer_auth(&self.key.secret.0).send().await?;
-        let (status, body): (_, Value) = (reply.status(), reply.json().await?);
-        ensure!(
-            status.is_success(),
-            "the demo was refused: {}",
-            body["detail"]
-        );
-        Ok(body)
     }
 
     fn print_commands(&self, fit: &str) {
@@ -134,7 +91,7 @@ impl Demo {
             ),
             None => "KEY=$HAZEFIELD_API_KEY    # the admin key that you set".into(),
         };
-        let (curl, url) = (r#"curl -H "Authorization: Bearer $KEY""#, &self.url);
+        let (curl, url) = (r#"curl -H "Authorization: Bearer $KEY""#, self.client.origin());
         println!(
             r#"
 Germany's rural PM10 for 2005 (European Environment Agency) is loaded as network "{NETWORK}" and fitted.

@@ -1,7 +1,10 @@
 //! The command line.
 
 mod admin_key;
+mod client;
 mod demo;
+mod fit;
+mod import;
 mod process;
 mod serve;
 
@@ -9,6 +12,7 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
+use tokio::runtime::Runtime;
 use tracing_subscriber::EnvFilter;
 
 use crate::settings::Settings;
@@ -39,6 +43,10 @@ enum Command {
     Worker,
     /// Serve, with Germany's rural PM10 network of 2005 loaded and fitted
     Demo,
+    /// Send files of readings to a running service
+    Import(import::Import),
+    /// Fit a model on a running service, and optionally save a map
+    Fit(fit::Fit),
     /// Print the API's description as YAML
     Openapi,
 }
@@ -60,6 +68,8 @@ pub fn run() -> anyhow::Result<()> {
             Ok(())
         }),
         Command::Demo => Process::run(settings()?, demo::run),
+        Command::Import(import) => Runtime::new()?.block_on(import.run(settings()?)),
+        Command::Fit(fit) => Runtime::new()?.block_on(fit.run(settings()?)),
         Command::Openapi => {
             Ok(std::io::stdout().write_all(crate::api::openapi().to_yaml()?.as_bytes())?)
         }
