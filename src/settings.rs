@@ -9,9 +9,11 @@ use anyhow::Context;
 use config::{Config, ConfigBuilder, Environment, File, FileFormat, builder::DefaultState};
 use serde::Deserialize;
 
+use crate::air::indices::Indices;
 use crate::air::standards::Standards;
 
 const STANDARDS: &str = include_str!("../config/standards.toml");
+const INDICES: &str = include_str!("../config/indices.toml");
 const DEFAULTS: &str = include_str!("../config/default.toml");
 pub const MIB: usize = 1 << 20;
 
@@ -37,6 +39,7 @@ pub struct Settings {
     pub cache: CacheSettings,
     pub limits: Limits,
     pub standards: Standards,
+    pub indices: Indices,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -124,6 +127,7 @@ impl Default for Settings {
 fn defaults() -> ConfigBuilder<DefaultState> {
     Config::builder()
         .add_source(File::from_str(DEFAULTS, FileFormat::Toml))
+        .add_source(File::from_str(INDICES, FileFormat::Toml))
         .add_source(File::from_str(STANDARDS, FileFormat::Toml))
 }
 

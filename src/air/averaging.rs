@@ -61,7 +61,7 @@ fn average_one(series: &Series, calendar: &Calendar, rule: Completeness) -> Vec<
 }
 
 /// The complete 8-hour means, each numbered as its hour at `anchor`, which may itself be missing.
-fn running_means(hours: &[StepMean], anchor: i64) -> Vec<StepMean> {
+pub(super) fn running_means(hours: &[StepMean], anchor: i64) -> Vec<StepMean> {
     let (mut means, mut next) = (Vec::new(), i64::MIN);
     for (at, &(earliest, _)) in hours.iter().enumerate() {
         // These are the windows whose first measured hour is this one.

@@ -10,7 +10,7 @@ use crate::models::ModelError;
 use crate::models::predictor::{Cell, MAX_CELLS_PER_CALL, Place};
 use crate::stats::sphere::chord;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct MapRequest {
     /// The calendar's number for the step. One after the data gives a forecast.
     pub step: i64,
@@ -29,7 +29,7 @@ pub struct Map {
 
 impl Map {
     /// Every layer by name, `mean` first.
-    pub fn layers(&self) -> impl Iterator<Item = (&'static str, &[f32])> {
+    pub fn layers(&self) -> impl Iterator<Item = (&str, &[f32])> {
         self.statistics
             .columns()
             .chain([("distance_km", &self.distance_km[..])])
@@ -48,7 +48,7 @@ pub fn map_within(
 ) -> Result<Map, ModelError> {
     let MapRequest {
         step,
-        options,
+        ref options,
         mut grid,
     } = *request;
     options.check()?;
@@ -56,16 +56,7 @@ pub fn map_within(
     grid.bbox = grid.bbox.or(boundary.map(Region::bbox));
     let grid = Grid::new(&grid, &fitted.data().positions())?;
     let inside = cells_within(&grid, boundary)?;
-    let blank = || vec![f32::NAN; grid.cells()];
-    let mut statistics = Statistics {
-        mean: blank(),
-        sd: blank(),
-        median: blank(),
-        lower: blank(),
-        upper: blank(),
-        p_exceed: options.threshold.map(|_| blank()),
-        notes: Vec::new(),
-    };
+    let mut statistics = Statistics::filled(grid.cells(), f32::NAN, options);
     // One chunk at a time bounds the memory. The threads work within it.
     for chunk in inside.chunks(MAX_CELLS_PER_CALL) {
         let places: Vec<_> = chunk
@@ -79,7 +70,7 @@ pub fn map_within(
             .map(|place| Cell { place, step })
             .collect();
         statistics.scatter(
-            Statistics::compute(fitted, &places, &cells, &|_, _| None, &options)?,
+            Statistics::compute(fitted, &places, &cells, &|_, _| None, options)?,
             chunk.iter().copied(),
         );
     }

@@ -50,7 +50,7 @@ pub fn predict(fitted: &Fitted, rows: &[Row], options: &Options) -> Result<Stati
     let mut order: Vec<usize> = (0..rows.len()).collect();
     // Models work step by step, so a chunk should span few of them.
     order.sort_by_cached_key(|&row| (rows[row].step, sites.of_row[row]));
-    let mut statistics = Statistics::zeros(rows.len(), options);
+    let mut statistics = Statistics::filled(rows.len(), 0.0, options);
     for chunk in order.chunks(MAX_CELLS_PER_CALL) {
         let mut used = IndexSet::new();
         let cell = |&row: &usize| Cell {

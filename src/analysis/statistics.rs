@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use super::covariates::{Given, TargetCovariates};
 use super::{ANY_NUMBER, Fitted, check_range};
+use crate::air::indices::Categories;
 use crate::models::ModelError;
 use crate::models::predictor::{Cell, Marginals, Place, Target, Targets};
 
@@ -20,12 +21,14 @@ pub enum CovariatePolicy {
     Interpolate,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     /// The probability between `lower` and `upper`.
     pub level: f64,
     /// Asks for `p_exceed`.
     pub threshold: Option<f64>,
+    /// Asks for the probability of each.
+    pub categories: Option<Categories>,
     pub target: Target,
     pub covariates: CovariatePolicy,
 }
@@ -35,6 +38,7 @@ impl Default for Options {
         Self {
             level: 0.95,
             threshold: None,
+            categories: None,
             target: Target::default(),
             covariates: CovariatePolicy::default(),
         }
@@ -52,6 +56,7 @@ impl Options {
         Self {
             level: level.unwrap_or(Self::default().level),
             threshold,
+            categories: None,
             target: target.unwrap_or_default(),
             covariates: covariates.unwrap_or_default(),
         }
@@ -75,23 +80,28 @@ pub struct Statistics {
     pub upper: Vec<f32>,
     /// Present when a threshold was given.
     pub p_exceed: Option<Vec<f32>>,
-    /// What the reply must say about covariates that were interpolated.
+    /// The probability of each category of an index, by its column's name.
+    pub categories: Vec<(String, Vec<f32>)>,
+    /// What the reply must say, such as which covariates were interpolated.
     pub notes: Vec<String>,
 }
 
 impl Statistics {
     /// The columns by name, `mean` first.
-    pub fn columns(&self) -> impl Iterator<Item = (&'static str, &[f32])> {
+    pub fn columns(&self) -> impl Iterator<Item = (&str, &[f32])> {
         let always = [&self.mean, &self.sd, &self.median, &self.lower, &self.upper];
         let columns = always.into_iter().chain(&self.p_exceed).map(Vec::as_slice);
         ["mean", "sd", "median", "lower", "upper", "p_exceed"]
             .into_iter()
             .zip(columns)
+            .chain(self.categories.iter().map(|(name, column)| (name.as_str(), &column[..])))
     }
 
-    pub(super) fn zeros(rows: usize, options: &Options) -> Self {
-        let [mean, sd, median, lower, upper] = std::array::from_fn(|_| vec![0.0; rows]);
-        let p_exceed = options.threshold.map(|_| vec![0.0; rows]);
+    pub(super) fn filled(rows: usize, value: f32, options: &Options) -> Self {
+        let [mean, sd, median, lower, upper] = std::array::from_fn(|_| vec![value; rows]);
+        let p_exceed = options.threshold.map(|_| vec![value; rows]);
+        let index = options.categories.iter();
+        let names = index.clone().flat_map(|index| index.columns.clone());
         Self {
             mean,
             sd,
@@ -99,7 +109,8 @@ impl Statistics {
             lower,
             upper,
             p_exceed,
-            notes: Vec::new(),
+            categories: names.map(|name| (name, vec![value; rows])).collect(),
+            notes: index.flat_map(|index| index.notes.clone()).collect(),
         }
     }
 
@@ -151,6 +162,7 @@ impl Statistics {
         for (column, (_, values)) in always
             .into_iter()
             .chain(&mut self.p_exceed)
+            .chain(self.categories.iter_mut().map(|(_, column)| column))
             .zip(chunk.columns())
         {
             rows.clone()
@@ -185,6 +197,7 @@ impl Statistics {
                     .for_each(|(column, p)| *column = marginals.quantile(p))
             },
         );
+        let categories = options.categories.iter().flat_map(|index| category_probabilities(marginals, mean.len(), index)).collect();
         Self {
             mean,
             sd,
@@ -192,7 +205,24 @@ impl Statistics {
             lower,
             upper,
             p_exceed,
+            categories,
             notes: Vec::new(),
         }
     }
+}
+
+/// Differences of the distribution function, which sum to 1 and are never negative.
+fn category_probabilities(marginals: &Marginals, rows: usize, index: &Categories) -> Vec<(String, Vec<f32>)> {
+    let mut at_ends: Vec<_> = index.ends.par_iter().map(|&end| marginals.cdf(&vec![end; rows])).collect();
+    at_ends.resize(index.columns.len(), vec![1.0; rows]);
+    let mut below = vec![0.0; rows];
+    for column in &mut at_ends {
+        for (value, below) in column.iter_mut().zip(&mut below) {
+            let through = value.clamp(*below, 1.0);
+            *value = through - *below;
+            // A NaN stays in its column, where it is caught, and never becomes a bound.
+            *below = through.max(*below);
+        }
+    }
+    index.columns.iter().cloned().zip(at_ends).collect()
 }

@@ -1,5 +1,6 @@
 //! Forecasts for a station, a point or every station.
 
+use axum::extract::State;
 use axum::response::Response;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -7,6 +8,7 @@ use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::extract::{Query, parse_span};
+use super::indices::categories;
 use super::opened::{Opened, under_fits_and_live};
 use super::origin::FitTable;
 use super::predict::{Prediction, as_rows};
@@ -37,6 +39,8 @@ struct ForecastQuery {
     lat: Option<f64>,
     /// Adds `p_exceed`, the probability of a value above this.
     threshold: Option<f64>,
+    /// Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+    index: Option<String>,
     /// The probability between `lower` and `upper`. The default is 0.95.
     level: Option<f64>,
     #[param(inline)]
@@ -73,11 +77,12 @@ impl ForecastQuery {
     responses((status = 200, description = "Place by place, a row for each step",
         content((FitTable<Prediction> = "application/json"), (String = "text/csv")))))]
 async fn get_forecast(
+    State(state): State<AppState>,
     Query(query): Query<ForecastQuery>,
     Opened { fitted, origin }: Opened,
 ) -> Result<Response, Problem> {
     compute(move || {
-        let options = Options::given(query.level, query.threshold, query.target, query.covariates);
+        let options = Options { categories: categories(&state, query.index.as_deref(), fitted.data())?, ..Options::given(query.level, query.threshold, query.target, query.covariates) };
         let rows = forecast::rows(&fitted, &query.request(fitted.data())?)?;
         let statistics = predict(&fitted, &rows, &options)?;
         let table = as_rows(

@@ -1,5 +1,6 @@
 //! A fit's posterior map for one date or hour.
 
+use axum::extract::State;
 use axum::response::Response;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::extract::{Json, Query, parse_span};
+use super::indices::categories;
 use super::opened::{Opened, under_fits_and_live};
 use super::origin::Origin;
 use super::table::{Cell, Format, TableWriter};
@@ -18,6 +20,7 @@ use crate::analysis::grid::GridRequest;
 use crate::analysis::map::{Map, MapRequest, map_within};
 use crate::analysis::{CovariatePolicy, Options};
 use crate::formats::boundary;
+use crate::models::dataset::Dataset;
 use crate::models::predictor::Target;
 
 pub fn routes() -> OpenApiRouter<AppState> {
@@ -42,6 +45,8 @@ struct MapQuery {
     resolution_km: Option<f64>,
     /// Adds `p_exceed`, the probability of a value above this.
     threshold: Option<f64>,
+    /// Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+    index: Option<String>,
     /// The probability between `lower` and `upper`. The default is 0.95.
     level: Option<f64>,
     #[param(inline)]
@@ -52,16 +57,16 @@ struct MapQuery {
 }
 
 impl MapQuery {
-    fn request(&self, calendar: &Calendar) -> Result<MapRequest, Problem> {
+    fn request(&self, state: &AppState, data: &Dataset) -> Result<MapRequest, Problem> {
         Ok(MapRequest {
-            step: one_step(calendar, self.date.as_deref(), self.time.as_deref())?,
+            step: one_step(&data.calendar, self.date.as_deref(), self.time.as_deref())?,
             grid: GridRequest {
                 bbox: self.bbox.as_deref().map(parse_bbox).transpose()?,
                 nx: self.nx,
                 ny: self.ny,
                 resolution_km: self.resolution_km,
             },
-            options: Options::given(self.level, self.threshold, self.target, self.covariates),
+            options: Options { categories: categories(state, self.index.as_deref(), data)?, ..Options::given(self.level, self.threshold, self.target, self.covariates) },
         })
     }
 }
@@ -101,6 +106,7 @@ pub(super) fn parse_bbox(text: &str) -> Result<[f64; 4], Problem> {
 }
 
 /// Each statistic is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
+/// With `index`, each of its categories adds a layer such as `p_good`.
 #[derive(Serialize, ToSchema)]
 #[schema(as = Map)]
 struct MapReply<'a> {
@@ -138,8 +144,8 @@ struct Layers {
 #[utoipa::path(get, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery), security((), ("key" = [])),
     responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
         content((MapReply = "application/json"), (String = "text/csv")))))]
-async fn get_map(Query(query): Query<MapQuery>, opened: Opened) -> Result<Response, Problem> {
-    reply(opened, query, None).await
+async fn get_map(State(state): State<AppState>, Query(query): Query<MapQuery>, opened: Opened) -> Result<Response, Problem> {
+    reply(state, opened, query, None).await
 }
 
 /// Get a map clipped to a boundary
@@ -151,21 +157,23 @@ async fn get_map(Query(query): Query<MapQuery>, opened: Opened) -> Result<Respon
     responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
         content((MapReply = "application/json"), (String = "text/csv")))))]
 async fn clip_map(
+    State(state): State<AppState>,
     Query(query): Query<MapQuery>,
     opened: Opened,
     Json(outline): Json<Value>,
 ) -> Result<Response, Problem> {
-    reply(opened, query, Some(outline)).await
+    reply(state, opened, query, Some(outline)).await
 }
 
 async fn reply(
+    state: AppState,
     Opened { fitted, origin }: Opened,
     query: MapQuery,
     outline: Option<Value>,
 ) -> Result<Response, Problem> {
     compute(move || {
         let data = fitted.data();
-        let request = query.request(&data.calendar)?;
+        let request = query.request(&state, data)?;
         let region = outline.map(boundary::read).transpose()?;
         let map = map_within(&fitted, &request, region.as_ref())?;
         let (time, notes) = (&data.calendar.label(request.step), &map.statistics.notes);
@@ -190,9 +198,9 @@ async fn reply(
 }
 
 /// Printing the numbers is a good part of a map's time, so the layers are printed in parallel.
-fn layers(map: &Map) -> indexmap::IndexMap<&'static str, Box<RawValue>> {
+fn layers(map: &Map) -> indexmap::IndexMap<&str, Box<RawValue>> {
     let columns: Vec<_> = map.layers().collect();
-    let print = |(name, values): (&'static str, &[f32])| {
+    let print = |(name, values): (_, &[f32])| {
         let rows: Vec<_> = values.chunks(map.grid.nx).collect();
         (name, to_raw_value(&rows).expect("numbers always serialise"))
     };

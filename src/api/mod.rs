@@ -12,6 +12,7 @@ mod fields;
 mod fits;
 mod forecast;
 mod health;
+mod indices;
 mod jobs;
 mod live;
 mod long_work;
@@ -51,6 +52,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(readings::routes())
         .merge(compliance::routes())
         .merge(revisions::routes())
+        .merge(indices::routes())
         .merge(covariates::routes())
         .merge(episodes::routes())
         .merge(fits::routes())

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
+use axum::extract::State;
 use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::extract::{Query, TableBody};
+use super::indices::categories;
 use super::opened::{Opened, under_fits_and_live};
 use super::origin::FitTable;
 use super::table::{Cell, Format, TableWriter};
@@ -30,6 +32,8 @@ pub fn routes() -> OpenApiRouter<AppState> {
 struct PredictQuery {
     /// Adds `p_exceed`, the probability of a value above this.
     threshold: Option<f64>,
+    /// Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+    index: Option<String>,
     /// The probability between `lower` and `upper`. The default is 0.95.
     level: Option<f64>,
     #[param(inline)]
@@ -85,12 +89,14 @@ pub(super) struct Prediction {
     responses((status = 200, description = "A row for each row of the request, in the same order",
         content((FitTable<Prediction> = "application/json"), (String = "text/csv")))))]
 async fn predict_rows(
+    State(state): State<AppState>,
     Query(query): Query<PredictQuery>,
     Opened { fitted, origin }: Opened,
     TableBody(body): TableBody,
 ) -> Result<Response, Problem> {
     let PredictQuery {
         threshold,
+        index,
         level,
         target,
         covariates,
@@ -102,7 +108,7 @@ async fn predict_rows(
         encoding,
         columns,
     } = query;
-    let options = Options::given(level, threshold, target, covariates);
+    let options = Options { categories: categories(&state, index.as_deref(), fitted.data())?, ..Options::given(level, threshold, target, covariates) };
     compute(move || {
         let dialect = Dialect {
             date_order,

@@ -149,10 +149,8 @@ fn print_summary(fit: &Value) -> anyhow::Result<()> {
             row(&text(&name.as_str().into()), cells)?;
         }
     }
-    for field in ["notes", "warnings"] {
-        for note in fit[field].as_array().into_iter().flatten() {
-            say(text(note))?;
-        }
+    for note in fit["notes"].as_array().into_iter().flatten() {
+        say(text(note))?;
     }
     say(match fit["converged"].as_bool() {
         Some(false) => "NOT CONVERGED: the numbers of this fit may be wrong.",

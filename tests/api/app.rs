@@ -114,7 +114,7 @@ impl TestAppBuilder {
 #[derive(Clone)]
 pub struct TestApp {
     pub state: AppState,
-    url: String,
+    pub url: String,
     http: reqwest::Client,
     key: Option<&'static str>,
 }

@@ -1,4 +1,4 @@
-//! The binary itself: the demo, from an empty folder and again after being killed.
+//! The binary itself: the demo, from an empty folder and again after being killed, and the client commands.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -11,7 +11,8 @@ use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use crate::app::Reply;
+use crate::app::{KEY, Reply, TestApp};
+use crate::fits::load_network;
 
 /// Returns the process, and the URL of the fit that it printed.
 async fn start_demo(folder: &Path) -> (Child, String) {
@@ -96,4 +97,123 @@ async fn exposures_leave_no_address_in_the_fullest_log() {
     for secret in ["patient-x", "9.876543", "51.23456"] {
         assert!(!log.contains(secret), "the log has {secret}");
     }
+}
+
+/// A user's folder, with a generated key in it, and the service that commands run there talk to.
+struct Terminal {
+    folder: tempfile::TempDir,
+    address: String,
+}
+
+impl Terminal {
+    fn beside(app: &TestApp) -> Self {
+        let terminal = Self {
+            folder: tempfile::tempdir().unwrap(),
+            address: app.url.trim_start_matches("http://").into(),
+        };
+        terminal.write("api-key", &format!("{KEY}\n"));
+        terminal.write("stations.csv", "station,lon,lat\nA,8,50\nB,9,51\n");
+        terminal.write("good.csv", "station,time,pm10\nA,01/02/2020,10\nB,01/02/2020,12\n");
+        terminal
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.folder.path().join(name), text).unwrap();
+    }
+
+    /// The standard output of a success, or the standard error of a failure.
+    async fn run(&self, arguments: &str) -> Result<String, String> {
+        let output = Command::new(env!("CARGO_BIN_EXE_hazefield"))
+            .args(arguments.split(' '))
+            .current_dir(&self.folder)
+            .env_clear()
+            .env("HAZEFIELD_DATA_DIR", self.folder.path())
+            .env("HAZEFIELD_LISTEN", &self.address)
+            .output()
+            .await
+            .unwrap();
+        match output.status.success() {
+            true => Ok(String::from_utf8(output.stdout).unwrap()),
+            false => Err(String::from_utf8(output.stderr).unwrap()),
+        }
+    }
+
+    async fn prints(&self, arguments: &str, words: &str) {
+        let output = self.run(arguments).await.unwrap();
+        assert!(output.contains(words), "{output}");
+    }
+
+    async fn fails(&self, arguments: &str, cause: &str) {
+        let error = self.run(arguments).await.unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+const FIRST_IMPORT: &str = "import good.csv --stations stations.csv --time-zone -05:00 --date-order dmy";
+
+#[tokio::test]
+async fn import_creates_a_network_once_and_a_dry_run_keeps_nothing() {
+    let app = TestApp::start().await;
+    let terminal = Terminal::beside(&app);
+    let dry_run = format!("{FIRST_IMPORT} --dry-run");
+    terminal.prints(&dry_run, "good.csv: readings: 2 inserted").await;
+    assert_eq!(app.get("/v1/networks").await.ok()["rows"], serde_json::json!([]));
+
+    terminal.prints(FIRST_IMPORT, "2020-02-01T00:00:00-05:00").await;
+    let public = serde_json::json!({"time_zone": "-05:00", "public": true});
+    app.put("/v1/networks/default", public).await.ok();
+    terminal.prints(FIRST_IMPORT, "readings: 0 inserted, 0 updated, 2 unchanged").await;
+    terminal.prints("import good.csv --set date_order=mdy --dry-run", "2 inserted").await;
+    let stored = app.anonymous().get("/v1/networks/default/readings").await.ok();
+    assert_eq!(stored["rows"].as_array().unwrap().len(), 2);
+}
+
+#[tokio::test]
+async fn a_refused_import_fails_with_the_reason() {
+    let app = TestApp::builder().settings(|it| it.limits.upload_mib = 1).start().await;
+    let terminal = Terminal::beside(&app);
+    terminal.fails("import good.csv", "give --time-zone").await;
+    terminal.fails("import good.csv --time-zone Mars/Olympus", "Mars/Olympus").await;
+    terminal.fails("import good.csv absent.csv", "cannot read \"absent.csv\"").await;
+    terminal.prints("import --stations stations.csv --time-zone +01:00", "2 inserted").await;
+    terminal.fails("import good.csv --time-zone +02:00", "has +01:00").await;
+    terminal.fails("import good.csv", "date_order").await;
+    terminal.write("large.csv", &"A,2020-01-01,1\n".repeat(2_000_000));
+    terminal.fails("import large.csv", "1 MiB").await;
+    terminal.write("api-key", "not-the-key-of-this-service");
+    terminal.fails("import good.csv", "key").await;
+    fs::remove_file(terminal.folder.path().join("api-key")).unwrap();
+    terminal.fails("import good.csv", "HAZEFIELD_API_KEY").await;
+    assert!(!terminal.folder.path().join("api-key").exists());
+}
+
+#[tokio::test]
+async fn a_command_says_when_no_service_answers() {
+    // Holding the port without listening keeps anyone else from answering there.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let terminal = Terminal {
+        folder: tempfile::tempdir().unwrap(),
+        address: socket.local_addr().unwrap().to_string(),
+    };
+    terminal.fails("fit pm10 --wait 0", "hazefield serve").await;
+}
+
+#[tokio::test]
+async fn fit_prints_its_parameters_and_saves_the_map_that_the_service_serves() {
+    let app = TestApp::start().await;
+    load_network(&app).await;
+    let terminal = Terminal::beside(&app);
+    terminal.fails("fit no2 -n n", "pm10").await;
+    let output = terminal
+        .run(r#"fit pm10 -n n --model gp --seed 1 --set fixed={"range_km":150} --map map.csv --resolution-km 50 --index us-aqi"#)
+        .await
+        .unwrap();
+    for words in ["gp on 180 values of pm10", "nugget", "Converged.", "map of 2020-01-20"] {
+        assert!(output.contains(words), "{output}");
+    }
+    let fit = output.lines().next().unwrap().split_once(&app.url).unwrap().1;
+    let served = app.get(&format!("{fit}/map?date=2020-01-20&resolution_km=50&index=us-aqi&format=csv")).await;
+    assert!(served.text.contains("p_good"), "{}", served.text);
+    assert_eq!(fs::read_to_string(terminal.folder.path().join("map.csv")).unwrap(), served.text);
 }

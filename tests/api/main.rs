@@ -13,6 +13,7 @@ mod exposures;
 mod fits;
 mod forecasts;
 mod hourly;
+mod indices;
 mod jobs;
 mod live;
 mod maps;
