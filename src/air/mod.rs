@@ -3,8 +3,8 @@
 pub mod averaging;
 pub mod calendar;
 pub mod completeness;
-pub mod long_means;
 pub mod indices;
+pub mod long_means;
 pub mod pollutants;
 pub mod revision;
 pub mod schedule;

@@ -96,7 +96,7 @@ pub fn realisation(
     request: &Request,
     progress: &Progress,
 ) -> Result<Realisation, ModelError> {
-    let (data, options) = (fitted.data(), request.options);
+    let (data, options) = (fitted.data(), &request.options);
     check_range(
         "the realisation's number",
         request.number.into(),

@@ -94,7 +94,11 @@ impl Statistics {
         ["mean", "sd", "median", "lower", "upper", "p_exceed"]
             .into_iter()
             .zip(columns)
-            .chain(self.categories.iter().map(|(name, column)| (name.as_str(), &column[..])))
+            .chain(
+                self.categories
+                    .iter()
+                    .map(|(name, column)| (name.as_str(), &column[..])),
+            )
     }
 
     pub(super) fn filled(rows: usize, value: f32, options: &Options) -> Self {
@@ -197,7 +201,11 @@ impl Statistics {
                     .for_each(|(column, p)| *column = marginals.quantile(p))
             },
         );
-        let categories = options.categories.iter().flat_map(|index| category_probabilities(marginals, mean.len(), index)).collect();
+        let categories = options
+            .categories
+            .iter()
+            .flat_map(|index| category_probabilities(marginals, mean.len(), index))
+            .collect();
         Self {
             mean,
             sd,
@@ -212,8 +220,16 @@ impl Statistics {
 }
 
 /// Differences of the distribution function, which sum to 1 and are never negative.
-fn category_probabilities(marginals: &Marginals, rows: usize, index: &Categories) -> Vec<(String, Vec<f32>)> {
-    let mut at_ends: Vec<_> = index.ends.par_iter().map(|&end| marginals.cdf(&vec![end; rows])).collect();
+fn category_probabilities(
+    marginals: &Marginals,
+    rows: usize,
+    index: &Categories,
+) -> Vec<(String, Vec<f32>)> {
+    let mut at_ends: Vec<_> = index
+        .ends
+        .par_iter()
+        .map(|&end| marginals.cdf(&vec![end; rows]))
+        .collect();
     at_ends.resize(index.columns.len(), vec![1.0; rows]);
     let mut below = vec![0.0; rows];
     for column in &mut at_ends {

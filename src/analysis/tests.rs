@@ -159,7 +159,7 @@ fn a_map_equals_predictions_at_its_centres() {
         &MapRequest {
             step: 1,
             grid,
-            options,
+            options: options.clone(),
         },
     )
     .unwrap();

@@ -82,7 +82,10 @@ async fn get_forecast(
     Opened { fitted, origin }: Opened,
 ) -> Result<Response, Problem> {
     compute(move || {
-        let options = Options { categories: categories(&state, query.index.as_deref(), fitted.data())?, ..Options::given(query.level, query.threshold, query.target, query.covariates) };
+        let options = Options {
+            categories: categories(&state, query.index.as_deref(), fitted.data())?,
+            ..Options::given(query.level, query.threshold, query.target, query.covariates)
+        };
         let rows = forecast::rows(&fitted, &query.request(fitted.data())?)?;
         let statistics = predict(&fitted, &rows, &options)?;
         let table = as_rows(

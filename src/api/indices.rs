@@ -25,7 +25,16 @@ use crate::store::readings::{self, Period, StoredSeries};
 use crate::store::{Store, networks, stations};
 
 const COLUMNS: [&str; 10] = [
-    "station", "time", "value", "category", "colour", "pollutant", "averaging", "concentration", "unit", "pollutants",
+    "station",
+    "time",
+    "value",
+    "category",
+    "colour",
+    "pollutant",
+    "averaging",
+    "concentration",
+    "unit",
+    "pollutants",
 ];
 
 pub fn routes() -> OpenApiRouter<AppState> {
@@ -57,11 +66,16 @@ struct NamedIndex {
 /// List the indices, with their bands, categories and colours
 #[utoipa::path(get, path = "/v1/indices", tag = "data", security(()),
     responses((status = 200, description = "By name", body = Table<NamedIndex>)))]
-async fn list_indices(State(state): State<AppState>, _: Query<NoParameters>) -> Json<Table<NamedIndex>> {
+async fn list_indices(
+    State(state): State<AppState>,
+    _: Query<NoParameters>,
+) -> Json<Table<NamedIndex>> {
     let indices = state.settings.indices.0.clone().into_iter();
     Json(Table {
         unit: None,
-        rows: indices.map(|(name, index)| NamedIndex { name, index }).collect(),
+        rows: indices
+            .map(|(name, index)| NamedIndex { name, index })
+            .collect(),
         next: None,
     })
 }
@@ -124,14 +138,21 @@ async fn rate_readings(
 ) -> Result<Response, Problem> {
     let network = readable(&state, caller, &network).await?;
     let (db, limit) = (state.store.pool(), page_rows(query.limit)?);
-    let index = state.settings.indices.find(&query.index).map_err(Problem::invalid)?;
+    let index = state
+        .settings
+        .indices
+        .find(&query.index)
+        .map_err(Problem::invalid)?;
     let variables = networks::variables(db, network.id).await?;
     let wanted = match &query.pollutant {
         Some(name) => std::slice::from_ref(networks::pick(&variables, &variable_name(name))?),
         None => &variables,
     };
-    let units = wanted.iter().map(|one| (one.name.as_str(), one.unit.as_deref().unwrap_or("no unit")));
-    let rater = Rater::new(index, query.step, &units.collect::<Vec<_>>()).map_err(Problem::invalid)?;
+    let units = wanted
+        .iter()
+        .map(|one| (one.name.as_str(), one.unit.as_deref().unwrap_or("no unit")));
+    let rater =
+        Rater::new(index, query.step, &units.collect::<Vec<_>>()).map_err(Problem::invalid)?;
     if let Some(id) = &query.station
         && !stations::keys(db, network.id).await?.contains_key(id)
     {
@@ -141,7 +162,10 @@ async fn rate_readings(
     series.retain(|one| rater.rates(&one.variable));
     let by_station = series.chunk_by(|a, b| a.station == b.station);
     let groups = by_station.map(<[_]>::to_vec).collect();
-    let calendar = Calendar { zone: network.time_zone, step: rater.step };
+    let calendar = Calendar {
+        zone: network.time_zone,
+        step: rater.step,
+    };
     let listing = Listing {
         store: state.store.clone(),
         period: Period::parse(calendar, query.from.as_deref(), query.to.as_deref())?,
@@ -203,8 +227,13 @@ impl Listing {
         let resume = |after: &str| {
             let mut parts = after.split('_');
             let id: i32 = parts.next()?.parse().ok()?;
-            let place = stations.iter().position(|all| all.iter().any(|one| one.id == id))?;
-            Some((place, (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?)))
+            let place = stations
+                .iter()
+                .position(|all| all.iter().any(|one| one.id == id))?;
+            Some((
+                place,
+                (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?),
+            ))
         };
         let (skip, mut cursor) = after
             .map_or(Some((0, BEGINNING)), resume)

@@ -66,7 +66,10 @@ impl MapQuery {
                 ny: self.ny,
                 resolution_km: self.resolution_km,
             },
-            options: Options { categories: categories(state, self.index.as_deref(), data)?, ..Options::given(self.level, self.threshold, self.target, self.covariates) },
+            options: Options {
+                categories: categories(state, self.index.as_deref(), data)?,
+                ..Options::given(self.level, self.threshold, self.target, self.covariates)
+            },
         })
     }
 }
@@ -144,7 +147,11 @@ struct Layers {
 #[utoipa::path(get, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery), security((), ("key" = [])),
     responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
         content((MapReply = "application/json"), (String = "text/csv")))))]
-async fn get_map(State(state): State<AppState>, Query(query): Query<MapQuery>, opened: Opened) -> Result<Response, Problem> {
+async fn get_map(
+    State(state): State<AppState>,
+    Query(query): Query<MapQuery>,
+    opened: Opened,
+) -> Result<Response, Problem> {
     reply(state, opened, query, None).await
 }
 

@@ -108,7 +108,10 @@ async fn predict_rows(
         encoding,
         columns,
     } = query;
-    let options = Options { categories: categories(&state, index.as_deref(), fitted.data())?, ..Options::given(level, threshold, target, covariates) };
+    let options = Options {
+        categories: categories(&state, index.as_deref(), fitted.data())?,
+        ..Options::given(level, threshold, target, covariates)
+    };
     compute(move || {
         let dialect = Dialect {
             date_order,

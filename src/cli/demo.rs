@@ -3,7 +3,7 @@
 use anyhow::Context;
 use indicatif::ProgressBar;
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::admin_key::AdminKey;
 use super::client::{Client, send};
@@ -52,7 +52,9 @@ impl Demo {
 
     /// Sending the files again changes nothing, so a restart needs no special case.
     async fn upload(&self) -> anyhow::Result<()> {
-        let network = self.client.request(Method::PUT, &["v1", "networks", NETWORK]);
+        let network = self
+            .client
+            .request(Method::PUT, &["v1", "networks", NETWORK]);
         send(network.json(&json!({"time_zone": "+01:00"}))).await?;
         for (table, file) in FILES {
             let path = ["v1", "networks", NETWORK, table];
@@ -91,7 +93,10 @@ impl Demo {
             ),
             None => "KEY=$HAZEFIELD_API_KEY    # the admin key that you set".into(),
         };
-        let (curl, url) = (r#"curl -H "Authorization: Bearer $KEY""#, self.client.origin());
+        let (curl, url) = (
+            r#"curl -H "Authorization: Bearer $KEY""#,
+            self.client.origin(),
+        );
         println!(
             r#"
 Germany's rural PM10 for 2005 (European Environment Agency) is loaded as network "{NETWORK}" and fitted.

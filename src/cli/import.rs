@@ -78,7 +78,10 @@ impl Import {
     pub async fn run(self, settings: Settings) -> anyhow::Result<()> {
         for path in self.stations.iter().chain(&self.files) {
             let found = path.metadata().context(format!("cannot read {path:?}"))?;
-            ensure!(!found.is_dir(), "{path:?} is a folder: name the files in it");
+            ensure!(
+                !found.is_dir(),
+                "{path:?} is a folder: name the files in it"
+            );
         }
         let client = self.destination.connect(&settings).await?;
         let name = &self.destination.network;

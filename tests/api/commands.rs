@@ -113,7 +113,10 @@ impl Terminal {
         };
         terminal.write("api-key", &format!("{KEY}\n"));
         terminal.write("stations.csv", "station,lon,lat\nA,8,50\nB,9,51\n");
-        terminal.write("good.csv", "station,time,pm10\nA,01/02/2020,10\nB,01/02/2020,12\n");
+        terminal.write(
+            "good.csv",
+            "station,time,pm10\nA,01/02/2020,10\nB,01/02/2020,12\n",
+        );
         terminal
     }
 
@@ -149,34 +152,67 @@ impl Terminal {
     }
 }
 
-const FIRST_IMPORT: &str = "import good.csv --stations stations.csv --time-zone -05:00 --date-order dmy";
+const FIRST_IMPORT: &str =
+    "import good.csv --stations stations.csv --time-zone -05:00 --date-order dmy";
 
 #[tokio::test]
 async fn import_creates_a_network_once_and_a_dry_run_keeps_nothing() {
     let app = TestApp::start().await;
     let terminal = Terminal::beside(&app);
     let dry_run = format!("{FIRST_IMPORT} --dry-run");
-    terminal.prints(&dry_run, "good.csv: readings: 2 inserted").await;
-    assert_eq!(app.get("/v1/networks").await.ok()["rows"], serde_json::json!([]));
+    terminal
+        .prints(&dry_run, "good.csv: readings: 2 inserted")
+        .await;
+    assert_eq!(
+        app.get("/v1/networks").await.ok()["rows"],
+        serde_json::json!([])
+    );
 
-    terminal.prints(FIRST_IMPORT, "2020-02-01T00:00:00-05:00").await;
+    terminal
+        .prints(FIRST_IMPORT, "2020-02-01T00:00:00-05:00")
+        .await;
     let public = serde_json::json!({"time_zone": "-05:00", "public": true});
     app.put("/v1/networks/default", public).await.ok();
-    terminal.prints(FIRST_IMPORT, "readings: 0 inserted, 0 updated, 2 unchanged").await;
-    terminal.prints("import good.csv --set date_order=mdy --dry-run", "2 inserted").await;
-    let stored = app.anonymous().get("/v1/networks/default/readings").await.ok();
+    terminal
+        .prints(FIRST_IMPORT, "readings: 0 inserted, 0 updated, 2 unchanged")
+        .await;
+    terminal
+        .prints(
+            "import good.csv --set date_order=mdy --dry-run",
+            "2 inserted",
+        )
+        .await;
+    let stored = app
+        .anonymous()
+        .get("/v1/networks/default/readings")
+        .await
+        .ok();
     assert_eq!(stored["rows"].as_array().unwrap().len(), 2);
 }
 
 #[tokio::test]
 async fn a_refused_import_fails_with_the_reason() {
-    let app = TestApp::builder().settings(|it| it.limits.upload_mib = 1).start().await;
+    let app = TestApp::builder()
+        .settings(|it| it.limits.upload_mib = 1)
+        .start()
+        .await;
     let terminal = Terminal::beside(&app);
     terminal.fails("import good.csv", "give --time-zone").await;
-    terminal.fails("import good.csv --time-zone Mars/Olympus", "Mars/Olympus").await;
-    terminal.fails("import good.csv absent.csv", "cannot read \"absent.csv\"").await;
-    terminal.prints("import --stations stations.csv --time-zone +01:00", "2 inserted").await;
-    terminal.fails("import good.csv --time-zone +02:00", "has +01:00").await;
+    terminal
+        .fails("import good.csv --time-zone Mars/Olympus", "Mars/Olympus")
+        .await;
+    terminal
+        .fails("import good.csv absent.csv", "cannot read \"absent.csv\"")
+        .await;
+    terminal
+        .prints(
+            "import --stations stations.csv --time-zone +01:00",
+            "2 inserted",
+        )
+        .await;
+    terminal
+        .fails("import good.csv --time-zone +02:00", "has +01:00")
+        .await;
     terminal.fails("import good.csv", "date_order").await;
     terminal.write("large.csv", &"A,2020-01-01,1\n".repeat(2_000_000));
     terminal.fails("import large.csv", "1 MiB").await;
@@ -209,11 +245,29 @@ async fn fit_prints_its_parameters_and_saves_the_map_that_the_service_serves() {
         .run(r#"fit pm10 -n n --model gp --seed 1 --set fixed={"range_km":150} --map map.csv --resolution-km 50 --index us-aqi"#)
         .await
         .unwrap();
-    for words in ["gp on 180 values of pm10", "nugget", "Converged.", "map of 2020-01-20"] {
+    for words in [
+        "gp on 180 values of pm10",
+        "nugget",
+        "Converged.",
+        "map of 2020-01-20",
+    ] {
         assert!(output.contains(words), "{output}");
     }
-    let fit = output.lines().next().unwrap().split_once(&app.url).unwrap().1;
-    let served = app.get(&format!("{fit}/map?date=2020-01-20&resolution_km=50&index=us-aqi&format=csv")).await;
+    let fit = output
+        .lines()
+        .next()
+        .unwrap()
+        .split_once(&app.url)
+        .unwrap()
+        .1;
+    let served = app
+        .get(&format!(
+            "{fit}/map?date=2020-01-20&resolution_km=50&index=us-aqi&format=csv"
+        ))
+        .await;
     assert!(served.text.contains("p_good"), "{}", served.text);
-    assert_eq!(fs::read_to_string(terminal.folder.path().join("map.csv")).unwrap(), served.text);
+    assert_eq!(
+        fs::read_to_string(terminal.folder.path().join("map.csv")).unwrap(),
+        served.text
+    );
 }

@@ -24,12 +24,19 @@ impl Index {
         let (basis, title) = (Basis::Step(step), &self.title);
         let whole = self.scales.iter().filter(|scale| scale.skip == 0);
         let mut own = whole.clone().filter(|scale| scale.pollutant == pollutant);
-        let mut rated: Vec<_> = own.clone().flat_map(|scale| &scale.averaging).map(Basis::to_string).collect();
+        let mut rated: Vec<_> = own
+            .clone()
+            .flat_map(|scale| &scale.averaging)
+            .map(Basis::to_string)
+            .collect();
         let Some(scale) = own.find(|scale| scale.averaging.contains(&basis)) else {
             if rated.is_empty() {
                 rated = whole.map(|scale| scale.pollutant.clone()).collect();
                 rated.dedup();
-                return Err(format!("this fit is of {pollutant}, but the index ({title}) rates only {}", rated.join(", ")));
+                return Err(format!(
+                    "this fit is of {pollutant}, but the index ({title}) rates only {}",
+                    rated.join(", ")
+                ));
             }
             return Err(format!(
                 "this fit's step is {basis}, but the index ({title}) rates {pollutant} by {}",

@@ -30,7 +30,10 @@ impl Indices {
     pub fn find(&self, name: &str) -> Result<&Index, String> {
         let index = self.0.get(&name.to_lowercase()).ok_or_else(|| {
             let known: Vec<_> = self.0.keys().map(String::as_str).collect();
-            format!("index is {name:.64}, but must be one of {}", known.join(", "))
+            format!(
+                "index is {name:.64}, but must be one of {}",
+                known.join(", ")
+            )
         })?;
         match index.fault() {
             Some(fault) => Err(format!("in the settings, index {name} needs {fault}")),

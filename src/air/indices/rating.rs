@@ -20,7 +20,9 @@ pub struct Rating {
 
 impl Rating {
     pub fn severity(&self, other: &Self) -> Ordering {
-        self.value.cmp(&other.value).then(self.depth.total_cmp(&other.depth))
+        self.value
+            .cmp(&other.value)
+            .then(self.depth.total_cmp(&other.depth))
     }
 }
 
@@ -34,7 +36,9 @@ impl Index {
         if scale.skip > 0 && concentration <= scale.above + SLACK {
             return None;
         }
-        let passed = scale.ends.partition_point(|end| end + SLACK < concentration);
+        let passed = scale
+            .ends
+            .partition_point(|end| end + SLACK < concentration);
         let at = passed.min(scale.ends.len() - 1);
         let band = scale.skip + at;
         let start = match (band, at) {

@@ -179,6 +179,7 @@ impl Request {
         }
         Ok(Self {
             realisations,
+            options: self.options.clone(),
             ..*self
         })
     }
