@@ -586,6 +586,12 @@ paths:
         schema:
           type: number
           format: double
+      - name: index
+        in: query
+        description: Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+        required: false
+        schema:
+          type: string
       - name: level
         in: query
         description: The probability between `lower` and `upper`. The default is 0.95.
@@ -695,6 +701,12 @@ paths:
         schema:
           type: number
           format: double
+      - name: index
+        in: query
+        description: Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+        required: false
+        schema:
+          type: string
       - name: level
         in: query
         description: The probability between `lower` and `upper`. The default is 0.95.
@@ -805,6 +817,12 @@ paths:
         schema:
           type: number
           format: double
+      - name: index
+        in: query
+        description: Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+        required: false
+        schema:
+          type: string
       - name: level
         in: query
         description: The probability between `lower` and `upper`. The default is 0.95.
@@ -881,6 +899,12 @@ paths:
         schema:
           type: number
           format: double
+      - name: index
+        in: query
+        description: Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+        required: false
+        schema:
+          type: string
       - name: level
         in: query
         description: The probability between `lower` and `upper`. The default is 0.95.
@@ -1094,6 +1118,27 @@ paths:
       security:
       - {}
       - key: []
+  /v1/indices:
+    get:
+      tags:
+      - data
+      summary: List the indices, with their bands, categories and colours
+      operationId: list_indices
+      responses:
+        '200':
+          description: By name
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_NamedIndex'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
   /v1/live:
     get:
       tags:
@@ -1383,6 +1428,12 @@ paths:
         schema:
           type: number
           format: double
+      - name: index
+        in: query
+        description: Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+        required: false
+        schema:
+          type: string
       - name: level
         in: query
         description: The probability between `lower` and `upper`. The default is 0.95.
@@ -1491,6 +1542,12 @@ paths:
         schema:
           type: number
           format: double
+      - name: index
+        in: query
+        description: Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+        required: false
+        schema:
+          type: string
       - name: level
         in: query
         description: The probability between `lower` and `upper`. The default is 0.95.
@@ -1600,6 +1657,12 @@ paths:
         schema:
           type: number
           format: double
+      - name: index
+        in: query
+        description: Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+        required: false
+        schema:
+          type: string
       - name: level
         in: query
         description: The probability between `lower` and `upper`. The default is 0.95.
@@ -1675,6 +1738,12 @@ paths:
         schema:
           type: number
           format: double
+      - name: index
+        in: query
+        description: Adds the probability of each category of this index, such as `p_good`. `/v1/indices` lists them.
+        required: false
+        schema:
+          type: string
       - name: level
         in: query
         description: The probability between `lower` and `upper`. The default is 0.95.
@@ -2263,10 +2332,14 @@ paths:
         required: false
         schema:
           type: string
-          description: The length of one time step.
+          description: The length of one time step, and whether its value is a mean or a maximum.
           enum:
           - hour
           - day
+          - daily_max_8h
+          - daily_max_hour
+          - month
+          - year
       - name: station
         in: query
         description: Reports this station alone. The prior still comes from all.
@@ -2343,6 +2416,104 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/indices:
+    get:
+      tags:
+      - data
+      summary: Rate readings by an air-quality index
+      operationId: rate_readings
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: index
+        in: query
+        description: A name from `/v1/indices`, such as `us-aqi`.
+        required: true
+        schema:
+          type: string
+      - name: step
+        in: query
+        description: '`day` or `hour`. The default is `day`, unless the index is only hourly.'
+        required: false
+        schema:
+          type: string
+          description: The length of one time step, and whether its value is a mean or a maximum.
+          enum:
+          - hour
+          - day
+          - daily_max_8h
+          - daily_max_hour
+          - month
+          - year
+      - name: overall
+        in: query
+        description: 'Gives one row per station and time: that of the leading pollutant.'
+        required: false
+        schema:
+          type: boolean
+      - name: pollutant
+        in: query
+        description: The default is every pollutant that the index rates.
+        required: false
+        schema:
+          type: string
+      - name: station
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: from
+        in: query
+        description: The first date or time.
+        required: false
+        schema:
+          type: string
+      - name: to
+        in: query
+        description: The last date or time, inclusive.
+        required: false
+        schema:
+          type: string
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Format'
+      - name: limit
+        in: query
+        description: Rows per page of JSON.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: after
+        in: query
+        description: Set by the `next` link.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: By station, time and pollutant
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_IndexRow'
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
   /v1/networks/{network}/readings:
     get:
       tags:
@@ -2454,6 +2625,30 @@ paths:
       - name: dry_run
         in: query
         description: Report what would happen, and store nothing.
+        required: false
+        schema:
+          type: boolean
+      - name: source
+        in: query
+        description: The agency whose export this is, such as `eea`, or `plain` for none. The default follows the header.
+        required: false
+        schema:
+          type: string
+      - name: variable
+        in: query
+        description: What was measured, for a file with a column per station or per hour.
+        required: false
+        schema:
+          type: string
+      - name: time_zone
+        in: query
+        description: The clock of times without an offset. The default is the heading's, the agency's or the network's.
+        required: false
+        schema:
+          type: string
+      - name: create_stations
+        in: query
+        description: Add unknown stations even without a position, as is always done for an agency's export.
         required: false
         schema:
           type: boolean
@@ -3171,6 +3366,18 @@ components:
       - year
       - daily_max_hour
       - daily_max_8h
+    Category:
+      type: object
+      required:
+      - name
+      - colour
+      properties:
+        colour:
+          type: string
+          description: As prescribed, in the form `#RRGGBB`.
+        name:
+          type: string
+      additionalProperties: false
     Comparison:
       type: object
       description: The test's fields are null with only one station or one stretch of time.
@@ -4501,6 +4708,99 @@ components:
         upper:
           type: number
           format: float
+    Index:
+      type: object
+      required:
+      - title
+      - source
+      - completeness
+      - reference_celsius
+      - categories
+      - scales
+      properties:
+        categories:
+          type: array
+          items:
+            $ref: '#/components/schemas/Category'
+          description: One for each band, from the cleanest. The last also takes any further bands.
+        completeness:
+          $ref: '#/components/schemas/Completeness'
+          description: Whose rules say when an average is complete.
+        from:
+          type:
+          - string
+          - 'null'
+          description: The first day in force. An index can be applied to any date.
+        numbering:
+          oneOf:
+          - $ref: '#/components/schemas/Numbering'
+            description: Without it, the index is the category's number, counted from 1.
+          - type: 'null'
+        reference_celsius:
+          type: number
+          format: double
+          description: The temperature at which gases are converted between mass and volume.
+        scales:
+          type: array
+          items:
+            $ref: '#/components/schemas/Scale'
+        source:
+          type: string
+        title:
+          type: string
+        until:
+          type:
+          - string
+          - 'null'
+          description: The last day in force.
+      additionalProperties: false
+    IndexAveraging:
+      oneOf:
+      - $ref: '#/components/schemas/Step'
+      - $ref: '#/components/schemas/RecentHours'
+      description: The average that a scale applies to.
+    IndexRow:
+      type: object
+      required:
+      - station
+      - time
+      - value
+      - category
+      - colour
+      - pollutant
+      - averaging
+      - concentration
+      - unit
+      properties:
+        averaging:
+          type: string
+          description: The average that was rated.
+        category:
+          type: string
+        colour:
+          type: string
+        concentration:
+          type: number
+          format: double
+          description: That average in the index's unit, after any truncation.
+        pollutant:
+          type: string
+        pollutants:
+          type:
+          - integer
+          - 'null'
+          description: 'Only with `overall`: how many pollutants had a value.'
+          minimum: 0
+        station:
+          type: string
+        time:
+          type: string
+          description: The start of the day or hour.
+        unit:
+          type: string
+        value:
+          type: integer
+          format: int64
     Job:
       type: object
       description: What every job reports, whatever it computes.
@@ -4924,7 +5224,9 @@ components:
             type: string
           unit:
             type: string
-      description: Each statistic is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
+      description: |-
+        Each statistic is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
+        With `index`, each of its categories adds a layer such as `p_good`.
     ModelFailure:
       type: object
       required:
@@ -5070,6 +5372,15 @@ components:
           - type: 'null'
           default: null
       additionalProperties: false
+    NamedIndex:
+      allOf:
+      - $ref: '#/components/schemas/Index'
+      - type: object
+        required:
+        - name
+        properties:
+          name:
+            type: string
     Network:
       type: object
       required:
@@ -5119,6 +5430,24 @@ components:
           $ref: '#/components/schemas/Limit'
         reason:
           type: string
+    Numbering:
+      type: object
+      required:
+      - ends
+      - rounding
+      properties:
+        continues:
+          type: boolean
+          description: Whether the last band's line goes on past its end.
+        ends:
+          type: array
+          items:
+            type: number
+            format: double
+          description: The index at the upper end of each band.
+        rounding:
+          $ref: '#/components/schemas/Rounding'
+      additionalProperties: false
     Origin:
       allOf:
       - oneOf:
@@ -5635,6 +5964,12 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Distribution'
           - type: 'null'
+    RecentHours:
+      type: string
+      description: An average, at each hour, of that hour and those before it.
+      enum:
+      - nowcast
+      - last_8h
     ReliabilityBin:
       type: object
       required:
@@ -5653,6 +5988,48 @@ components:
           type: number
           format: double
           description: The mean of `p_exceed`.
+    Rounding:
+      type: string
+      enum:
+      - nearest
+      - up
+    Scale:
+      type: object
+      description: One pollutant's bands.
+      required:
+      - pollutant
+      - averaging
+      - ends
+      properties:
+        above:
+          type: number
+          format: double
+        averaging:
+          type: array
+          items:
+            $ref: '#/components/schemas/IndexAveraging'
+          description: The averages that it applies to.
+        ends:
+          type: array
+          items:
+            type: number
+            format: double
+          description: The highest concentration in each band.
+        pollutant:
+          type: string
+        skip:
+          type: integer
+          description: How many of the first bands it lacks. It then applies only to concentrations over `above`.
+          minimum: 0
+        truncate:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Concentrations are cut down to a multiple of this, and each band begins one such step above the last.
+        unit:
+          type: string
+      additionalProperties: false
     Scheme:
       oneOf:
       - type: object
@@ -6537,6 +6914,66 @@ components:
           - string
           - 'null'
           description: The unit of the values, where they share one.
+    Table_IndexRow:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - station
+            - time
+            - value
+            - category
+            - colour
+            - pollutant
+            - averaging
+            - concentration
+            - unit
+            properties:
+              averaging:
+                type: string
+                description: The average that was rated.
+              category:
+                type: string
+              colour:
+                type: string
+              concentration:
+                type: number
+                format: double
+                description: That average in the index's unit, after any truncation.
+              pollutant:
+                type: string
+              pollutants:
+                type:
+                - integer
+                - 'null'
+                description: 'Only with `overall`: how many pollutants had a value.'
+                minimum: 0
+              station:
+                type: string
+              time:
+                type: string
+                description: The start of the day or hour.
+              unit:
+                type: string
+              value:
+                type: integer
+                format: int64
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
     Table_Job:
       type: object
       description: A page of a table.
@@ -6659,6 +7096,33 @@ components:
               request:
                 type: object
                 description: The request, with its defaults and seed filled in.
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_NamedIndex:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/Index'
+            - type: object
+              required:
+              - name
+              properties:
+                name:
+                  type: string
         unit:
           type:
           - string
@@ -7016,6 +7480,10 @@ components:
     Understood:
       type: object
       required:
+      - source
+      - clock
+      - new_stations
+      - invalid
       - skipped_because
       - columns
       - units
@@ -7023,6 +7491,9 @@ components:
       - durations
       - notes
       properties:
+        clock:
+          type: string
+          description: The zone in which times without an offset were read.
         columns:
           type: object
           description: What each heading was taken to mean. Null for a column that was passed over.
@@ -7043,6 +7514,14 @@ components:
           - string
           - 'null'
           description: The start of the first reading.
+        invalid:
+          type: integer
+          description: How many readings the file flags as invalid. They are kept, but not used.
+          minimum: 0
+        new_stations:
+          type: integer
+          description: How many stations the network did not have.
+          minimum: 0
         notes:
           type: array
           items:
@@ -7057,6 +7536,9 @@ components:
             minimum: 0
           propertyNames:
             type: string
+        source:
+          type: string
+          description: The agency whose export this is, `column_per_station`, `column_per_hour` or `plain`.
         stamps:
           $ref: '#/components/schemas/Stamps'
         to:

@@ -88,6 +88,10 @@ async fn each_pollutant_has_its_own_average_and_the_worst_leads() {
         let ozone = if (10..18).contains(&hour) { 154 } else { 20 };
         let no2 = if hour == 8 { 100 } else { 10 };
         readings += &format!("A,2024-06-01T{hour:02}:00,9.1,{no2},{ozone}\n");
+        // In the US, a day's last windows run into the next morning.
+        if hour < 7 {
+            readings += &format!("A,2024-06-02T{hour:02}:00,,,20\n");
+        }
         if hour < 19 {
             readings += &format!("B,2024-06-01T{hour:02}:00,40,,\n");
         }
