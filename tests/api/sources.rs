@@ -188,6 +188,16 @@ async fn each_source_gives_its_readings() {
 }
 
 #[tokio::test]
+async fn codes_saved_as_decimals_name_the_same_station_and_instrument() {
+    let app = with_network("UTC").await;
+    let file = EXPORTS[1].2;
+    let resaved = file.replace("60010007,1,", "60010007.0,1.0,");
+    assert_ne!(resaved, file);
+    app.post_csv(READINGS, file).await.ok();
+    assert_eq!(app.post_csv(READINGS, resaved).await.ok()["unchanged"], 1);
+}
+
+#[tokio::test]
 async fn a_dry_run_reports_and_adds_no_station() {
     let app = with_network("-08:00").await;
     let (before, file) = (app.get(STATIONS).await.text, EXPORTS[0].2);

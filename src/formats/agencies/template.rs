@@ -25,8 +25,10 @@ pub struct Slot {
 
 enum Part {
     Text(String),
-    /// A column, and the width to which zeros pad it.
-    Cell(usize, usize),
+    /// A column, as it is written.
+    Cell(usize),
+    /// An agency's named column, and the width to which zeros pad it.
+    Code(usize, usize),
 }
 
 pub struct Template {
@@ -66,18 +68,20 @@ impl Template {
 
     pub fn columns(&self) -> impl Iterator<Item = usize> {
         self.parts.iter().filter_map(|part| match part {
-            Part::Cell(column, _) => Some(*column),
+            Part::Cell(column) | Part::Code(column, _) => Some(*column),
             Part::Text(_) => None,
         })
     }
 
     pub fn fill(&mut self, row: &StringRecord, out: &mut String) {
         out.clear();
+        let cell = |column: &usize| clean(row.get(*column).unwrap_or_default());
         for part in &self.parts {
             match part {
                 Part::Text(text) => out.push_str(text),
-                Part::Cell(column, width) => {
-                    let cell = clean(row.get(*column).unwrap_or_default());
+                Part::Cell(column) => out.push_str(cell(column)),
+                Part::Code(column, width) => {
+                    let cell = without_zero_fraction(cell(column));
                     if !cell.is_empty() {
                         out.extend(std::iter::repeat_n('0', width.saturating_sub(cell.len())));
                     }
@@ -105,7 +109,7 @@ impl Head<'_> {
             ("#", "unit") => text(&own.unit.as_ref()?.to_string()),
             ("#", "hour") => text(&slot.hour?.to_string()),
             ("*", "") => text(&slot.caught),
-            (">", count) => Some(Part::Cell(slot.column + count.parse::<usize>().ok()?, 0)),
+            (">", count) => Some(Part::Cell(slot.column + count.parse::<usize>().ok()?)),
             ("^", count) => {
                 let row = self
                     .titles
@@ -122,16 +126,23 @@ impl Head<'_> {
             }
             ("=", role) => {
                 let at = self.columns.iter().position(|column| column.name == role)?;
-                Some(Part::Cell(at, 0))
+                Some(Part::Cell(at))
             }
             _ => {
                 let (heading, width) = reference.split_once(':').unwrap_or((reference, "0"));
                 let key = plain(heading);
                 let at = self.keys.iter().position(|one| *one == key)?;
-                Some(Part::Cell(at, width.parse().ok()?))
+                Some(Part::Code(at, width.parse().ok()?))
             }
         }
     }
+}
+
+/// A data frame saves the code 7 as `7.0`, which must not become another station or instrument.
+fn without_zero_fraction(cell: &str) -> &str {
+    cell.strip_suffix(".0")
+        .filter(|whole| whole.bytes().all(|byte| byte.is_ascii_digit()) && !whole.is_empty())
+        .unwrap_or(cell)
 }
 
 /// A title's cell holds for the columns to its right, up to the next one. The first is a label.
