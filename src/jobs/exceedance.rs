@@ -13,6 +13,7 @@ use crate::models::progress::Progress;
 use crate::store::jobs::attempt::{Attempt, Output};
 use crate::store::jobs::parts::{self, Part};
 use crate::store::jobs::{self, JobKind, NewJob};
+use crate::store::snapshot::DataRequest;
 use crate::store::{Store, StoreError, fits};
 
 const PLAN: &str = "plan";
@@ -52,6 +53,8 @@ pub(super) async fn run(
     let source = jobs::find(store, JobKind::Fit, fit).await?.ok_or_else(|| {
         StoreError::NotFound(format!("fit {fit} was removed before this job began"))
     })?;
+    let DataRequest { completeness, .. } = DataRequest::deserialize(&source.request)
+        .map_err(|error| StoreError::Corrupt(format!("the fit's request: {error}")))?;
     let converged = source
         .result
         .is_some_and(|result| result["converged"] == true);
@@ -62,6 +65,7 @@ pub(super) async fn run(
         if state.spec.model.is_indicator() {
             outcome.report.notes.push("This model keeps its nugget in figures over many cells, so they depend on the grid: joint probabilities fall as it gets finer.".into());
         }
+        outcome.report.notes.extend(plan.completeness_note(completeness));
         let mut result = json!(outcome.report);
         result["fit"] = json!(fit);
         result["converged"] = json!(converged);

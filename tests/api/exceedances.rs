@@ -387,3 +387,18 @@ async fn bad_requests_are_refused_before_a_job_starts_and_jobs_can_be_cancelled(
         .await
         .refused(409, "cancelled");
 }
+
+#[tokio::test]
+async fn a_fit_under_other_completeness_than_the_standards_is_noted() {
+    let (app, _, request) = started().await;
+    let year =
+        json!({"from": "2020-01-01", "to": "2020-12-31", "nx": 2, "ny": 2, "realisations": 100});
+    let request = with(request, year);
+    for (standard, is_noted) in [("eu-2030", false), ("cn-2012", true)] {
+        let (_, result) = run(&app, with(request.clone(), json!({"standard": standard}))).await;
+        let notes = result["notes"].to_string();
+        for words in ["completeness", "18 hours", "20 hours", "china"] {
+            assert_eq!(notes.contains(words), is_noted, "{standard}: {notes}");
+        }
+    }
+}

@@ -11,6 +11,7 @@ use super::periods::{Grouping, Period};
 use super::zones::{self, Weights, Zone};
 use super::{ExceedanceRequest, Layer, population};
 use crate::air::calendar::{Calendar, Step};
+use crate::air::completeness::Completeness;
 use crate::air::standards::{Standards, rank_from_top};
 use crate::analysis::covariates::TargetCovariates;
 use crate::analysis::grid::{Grid, GridRequest};
@@ -177,6 +178,19 @@ impl Plan {
             ));
         }
         Ok(plan)
+    }
+
+    /// A note, where the fit's values were averaged under other rules than the standard's.
+    pub fn completeness_note(&self, fitted: Completeness) -> Option<String> {
+        let Assessment { name, standard, .. } = self.assessment.as_ref()?;
+        let [used, wanted] =
+            [fitted, standard.completeness].map(|rule| rule.describe(self.layout.calendar.step));
+        (used != wanted).then(|| {
+            format!(
+                "The fit's completeness is not that of {name}. The fit takes {used}; the standard takes {wanted}. Fit again with completeness {}.",
+                serde_json::json!(standard.completeness)
+            )
+        })
     }
 
     /// For each period its count of steps, its mean and its percentiles; then each limit.
