@@ -167,6 +167,16 @@ async fn sentinels_end_stamps_and_short_samples_average_as_written() {
         listed(&app, "station=B&step=hour").await,
         "2021-05-01T00:00:00+01:00 4.8"
     );
+    // From 00:21:23 to 01:59:23: now the first hour has 40 minutes.
+    let mut late = String::from("station,time,pm10\n");
+    for minute in (21..120).step_by(2) {
+        late += &format!("A,2021-06-01 {:02}:{:02}:23,7\n", minute / 60, minute % 60);
+    }
+    app.post_csv(READINGS, late).await.ok();
+    assert_eq!(
+        listed(&app, "station=A&step=hour&from=2021-06-01").await,
+        "2021-06-01T01:00:00+01:00 7"
+    );
 }
 
 #[tokio::test]

@@ -32,6 +32,52 @@ fn co_located_stations_both_count_in_either_order() {
     }
 }
 
+/// The models without a posterior that predict away from stations.
+const CLASSICAL: [&str; 5] = ["gam", "stok", "sis", "stsis", "idw"];
+
+fn classical(model: &str, data: &Dataset, position: Position) -> (f32, f32) {
+    let spec = spec(model, json!({"transform": "auto"}));
+    predict(&fit(&spec, data), data, position, &[0])[0]
+}
+
+#[test]
+fn classical_models_use_both_co_located_stations_in_either_order() {
+    let mut data = ordinary(5, 8);
+    data.stations[1].position = data.stations[0].position;
+    data.values[..2].copy_from_slice(&[10.0, 14.0]);
+    let site = data.stations[0].position;
+    let mut swapped = data.clone();
+    swapped.stations.swap(0, 1);
+    swapped.values.chunks_mut(5).for_each(|row| row.swap(0, 1));
+    for model in CLASSICAL {
+        let both = classical(model, &data, site);
+        assert_close(model, both, classical(model, &swapped, site), 1e-2);
+        for (station, other) in [(0, 14.0), (1, 10.0)] {
+            let mut alike = data.clone();
+            alike.values[station] = other;
+            let shift = classical(model, &alike, site).0 - both.0;
+            assert!(
+                shift * (other as f32 - 12.0) > 0.01,
+                "{model} ignores station {station}"
+            );
+        }
+    }
+}
+
+#[test]
+fn classical_models_agree_on_top_of_a_station_and_a_millimetre_away() {
+    let data = ordinary(6, 8);
+    let site = data.stations[0].position;
+    let beside = Position {
+        lat: site.lat + 9e-9,
+        ..site
+    };
+    for model in CLASSICAL {
+        let [on, off] = [site, beside].map(|position| classical(model, &data, position));
+        assert_close(model, on, off, 1e-2);
+    }
+}
+
 #[test]
 fn a_station_listed_twice_with_the_same_readings_fits() {
     let mut data = ordinary(5, 8);
