@@ -45,6 +45,8 @@ struct SurfaceOptions {
     decimal: Option<DecimalMark>,
     /// For text that is neither UTF-8 nor marked as UTF-16, such as `windows-1252`.
     encoding: Option<String>,
+    /// The sheet to read, for a workbook in which several hold data.
+    sheet: Option<String>,
     /// What headings mean, as in `lon:X,lat:Y,ignore:Id`.
     columns: Option<String>,
 }
@@ -82,6 +84,7 @@ async fn upload_surfaces(
         date_order,
         decimal,
         encoding,
+        sheet,
         columns,
     } = options;
     let options = Options {
@@ -92,6 +95,7 @@ async fn upload_surfaces(
             date_order,
             decimal,
             encoding,
+            sheet,
             columns,
         },
     };

@@ -64,6 +64,8 @@ struct ExposureQuery {
     #[param(inline)]
     decimal: Option<DecimalMark>,
     encoding: Option<String>,
+    /// The sheet to read, for a workbook in which several hold data.
+    sheet: Option<String>,
     columns: Option<String>,
 }
 
@@ -124,6 +126,7 @@ async fn estimate_exposures(
         date_order: query.date_order,
         decimal: query.decimal,
         encoding: query.encoding,
+        sheet: query.sheet,
         columns: query.columns,
     };
     let (by, format) = (

@@ -51,6 +51,8 @@ struct PredictQuery {
     #[param(inline)]
     decimal: Option<DecimalMark>,
     encoding: Option<String>,
+    /// The sheet to read, for a workbook in which several hold data.
+    sheet: Option<String>,
     columns: Option<String>,
 }
 
@@ -106,6 +108,7 @@ async fn predict_rows(
         date_order,
         decimal,
         encoding,
+        sheet,
         columns,
     } = query;
     let options = Options {
@@ -117,6 +120,7 @@ async fn predict_rows(
             date_order,
             decimal,
             encoding,
+            sheet,
             columns,
         };
         let rows = targets::read(Table::open(Source::Memory(body), dialect)?, fitted.data())?;

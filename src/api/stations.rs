@@ -35,6 +35,8 @@ struct StationOptions {
     decimal: Option<DecimalMark>,
     /// For text that is neither UTF-8 nor marked as UTF-16, such as `windows-1252`.
     encoding: Option<String>,
+    /// The sheet to read, for a workbook in which several hold data.
+    sheet: Option<String>,
     /// What headings mean, as in `station:Code,lon:X,lat:Y`.
     columns: Option<String>,
 }
@@ -44,6 +46,10 @@ struct StationReport {
     dry_run: bool,
     #[serde(flatten)]
     counts: Counts,
+    /// Sheets or columns of the file that were not read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    notes: Vec<String>,
 }
 
 /// Add or update stations
@@ -64,25 +70,26 @@ async fn upload_stations(
         dry_run,
         decimal,
         encoding,
+        sheet,
         columns,
     } = options;
     let dialect = Dialect {
         decimal,
         encoding,
+        sheet,
         columns,
         date_order: None,
     };
     let Upload { source, turn } = upload;
-    let ((rows, skipped), _turn) = compute(move || {
-        Ok((
-            formats::stations::read(formats::table::Table::open(source, dialect)?)?,
-            turn,
-        ))
+    let (unread, (rows, skipped), _turn) = compute(move || {
+        let table = formats::table::Table::open(source, dialect)?;
+        Ok((table.unread(), formats::stations::read(table)?, turn))
     })
     .await?;
     let counts = stations::upload(&state.store, &network, rows, dry_run).await?;
     Ok(Json(StationReport {
         dry_run,
+        notes: unread.into_iter().collect(),
         counts: Counts { skipped, ..counts },
     }))
 }

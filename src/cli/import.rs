@@ -69,6 +69,9 @@ struct ReadingOptions {
     /// The text's encoding, such as windows-1252
     #[arg(long)]
     encoding: Option<String>,
+    /// The sheet to read, for a workbook in which several hold data
+    #[arg(long)]
+    sheet: Option<String>,
     /// What headings mean, as in station:Messort,pm10:Feinstaub
     #[arg(long)]
     columns: Option<String>,

@@ -1,4 +1,4 @@
-//! Decodes the plain columns of a Parquet file. Lists, maps and groups are passed over.
+//! Decodes the plain columns of a Parquet file. Lists, maps and groups are named in a note.
 
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,14 +11,14 @@ use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::schema::types::Type;
 
-use super::error::FormatError;
+use super::error::{FormatError, quoted_list};
 use super::source::{MAX_TEXT_BYTES, Source, too_much_text};
 use super::unpacked::{Unpacked, number_text};
 
 /// A row group's pages may all be in memory at once.
 const MAX_GROUP_MIB: i64 = 256;
 
-pub(super) fn unpack(source: &Source) -> Result<Source, FormatError> {
+pub(super) fn unpack(source: &Source) -> Result<(Source, Option<String>), FormatError> {
     // The library panics on some damaged files, and on types that it does not know.
     catch_unwind(AssertUnwindSafe(|| match source {
         Source::Memory(bytes) => decode(bytes.clone()),
@@ -27,14 +27,14 @@ pub(super) fn unpack(source: &Source) -> Result<Source, FormatError> {
     .unwrap_or_else(|_| Err(unreadable("it is damaged, or has a column of a rare type")))
 }
 
-fn decode(file: impl ChunkReader + 'static) -> Result<Source, FormatError> {
+fn decode(file: impl ChunkReader + 'static) -> Result<(Source, Option<String>), FormatError> {
     let reader = SerializedFileReader::new(file).map_err(unreadable)?;
     let rows = count_rows(reader.metadata())?;
     let schema = reader.metadata().file_metadata().schema();
-    let mut columns = schema.get_fields().to_vec();
-    columns.retain(|column| {
-        column.is_primitive() && column.get_basic_info().repetition() != Repetition::REPEATED
-    });
+    let (columns, nested): (Vec<_>, Vec<_>) =
+        schema.get_fields().iter().cloned().partition(|column| {
+            column.is_primitive() && column.get_basic_info().repetition() != Repetition::REPEATED
+        });
     if columns.is_empty() {
         return Err(unreadable("it has no column of text, numbers or times"));
     }
@@ -51,7 +51,11 @@ fn decode(file: impl ChunkReader + 'static) -> Result<Source, FormatError> {
         }
         table.end_row()?;
     }
-    table.finish()
+    let note = (!nested.is_empty()).then(|| {
+        let names = quoted_list(nested.iter().map(|column| column.name()));
+        format!("columns of lists, maps or groups were not read: {names}")
+    });
+    Ok((table.finish()?, note))
 }
 
 /// Refuses a file whose footer says that it expands past a limit.

@@ -37,11 +37,11 @@ impl Source {
         })
     }
 
-    /// Turns a workbook or Parquet file into CSV. Text stays as it is.
-    pub(super) fn unpack(self) -> Result<Self, FormatError> {
+    /// Turns a workbook or Parquet file into CSV, with a note on what it leaves out. Text stays as it is.
+    pub(super) fn unpack(self, sheet: Option<&str>) -> Result<(Self, Option<String>), FormatError> {
         let mut bytes = self.raw()?;
         match bytes.fill_buf()? {
-            [b'P', b'K', 3, 4, ..] => workbook::unpack(&self),
+            [b'P', b'K', 3, 4, ..] => workbook::unpack(&self, sheet),
             // A heading may begin with the same letters, but no control character follows it.
             [b'P', b'A', b'R', b'1', 0x15, ..] => parquet::unpack(&self),
             top if top.starts_with(GZIP) => {
@@ -50,10 +50,10 @@ impl Source {
                 io::copy(&mut text, &mut io::sink())?;
                 match text.limit() {
                     0 => Err(too_much_text().into()),
-                    _ => Ok(self),
+                    _ => Ok((self, None)),
                 }
             }
-            _ => Ok(self),
+            _ => Ok((self, None)),
         }
     }
 

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::agencies::{Hints, Reshaped, Shape};
 use super::columns::{Column, MAX_NAME_CHARS, Mapping};
 use super::delimited::Delimited;
-use super::error::{FormatError, quoted};
+use super::error::{FormatError, quoted, quoted_list};
 use super::json::Json;
 use super::numbers::{self, Number};
 use super::source::Source;
@@ -43,6 +43,7 @@ pub struct Dialect {
     pub date_order: Option<DateOrder>,
     pub decimal: Option<DecimalMark>,
     pub encoding: Option<String>,
+    pub sheet: Option<String>,
     /// Pairs such as `station:Messort,pm10:Feinstaub`.
     pub columns: Option<String>,
 }
@@ -62,6 +63,7 @@ pub(super) trait Rows: Send {
 /// Reading blocks, so it belongs on a blocking thread.
 pub struct Table {
     source: Source,
+    unread: Option<String>,
     dialect: Dialect,
     /// Present in a table of readings, which may be recast.
     hints: Option<Hints>,
@@ -89,7 +91,7 @@ impl Table {
         dialect: Dialect,
         hints: Option<Hints>,
     ) -> Result<Self, FormatError> {
-        let source = source.unpack()?;
+        let (source, unread) = source.unpack(dialect.sheet.as_deref())?;
         let mapping = Mapping::parse(dialect.columns.as_deref().unwrap_or_default())?;
         let text = || source.text(dialect.encoding.as_deref());
         let mut top = Vec::new();
@@ -134,6 +136,7 @@ impl Table {
         };
         let mut table = Self {
             source,
+            unread,
             dialect,
             hints,
             shape,
@@ -176,6 +179,11 @@ impl Table {
         self.shape.as_ref()
     }
 
+    /// A note on the sheets or nested columns that the file holds beside this table.
+    pub fn unread(&self) -> Option<String> {
+        self.unread.clone()
+    }
+
     pub fn columns(&self) -> &[Column] {
         &self.columns
     }
@@ -187,15 +195,10 @@ impl Table {
 
     pub fn require(&self, name: &str) -> Result<usize, FormatError> {
         self.find(name).ok_or_else(|| {
-            let found: Vec<_> = self
-                .columns
-                .iter()
-                .take(12)
-                .map(|column| quoted(&column.heading))
-                .collect();
+            let found = self.columns.iter().map(|column| column.heading.as_str());
             FormatError::Invalid(format!(
                 "no column is named {name}; the header has {}",
-                found.join(", ")
+                quoted_list(found)
             ))
         })
     }
@@ -409,11 +412,15 @@ impl Table {
 
     /// The same table from its first row.
     pub fn reopen(&self) -> Result<Self, FormatError> {
-        Self::open_with(
+        let table = Self::open_with(
             self.source.clone(),
             self.dialect.clone(),
             self.hints.clone(),
-        )
+        )?;
+        Ok(Self {
+            unread: self.unread(),
+            ..table
+        })
     }
 
     /// The same table under other meanings of its headings, unless the sender gave some.

@@ -1,15 +1,15 @@
-//! Decodes the first visible sheet of an xlsx workbook that holds anything.
+//! Decodes one sheet of an xlsx workbook: the named one, or the only visible one that holds anything.
 
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::Read;
 
-use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, ExcelDateTime, Reader, Sheet, SheetType, SheetVisible, Xlsx};
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time};
 use zip::ZipArchive;
 
-use super::error::{FormatError, quoted};
+use super::error::{FormatError, quoted, quoted_list};
 use super::source::{MAX_ROW_BYTES, Raw, Source};
 use super::table::MAX_COLUMNS;
 use super::unpacked::{Unpacked, number_text};
@@ -28,20 +28,65 @@ const MAX_ROWS: usize = 1 << 20;
 
 type Workbook = Xlsx<Box<dyn Raw>>;
 
-pub(super) fn unpack(source: &Source) -> Result<Source, FormatError> {
+/// Also returns a note that names the other sheets that hold anything.
+pub(super) fn unpack(
+    source: &Source,
+    wanted: Option<&str>,
+) -> Result<(Source, Option<String>), FormatError> {
     check_expansion(source)?;
     let mut workbook = Workbook::new(source.raw()?).map_err(unreadable)?;
+    let mut filled = Vec::new();
     for sheet in workbook.sheets_metadata().to_vec() {
-        if sheet.visible == SheetVisible::Visible
-            && sheet.typ == SheetType::WorkSheet
-            && let Some(table) = unpack_sheet(&mut workbook, &sheet.name)?
-        {
-            return Ok(table);
+        if sheet.typ == SheetType::WorkSheet && holds_anything(&mut workbook, &sheet.name)? {
+            filled.push(sheet);
         }
     }
-    Err(FormatError::Invalid(
-        "the workbook has no visible sheet that holds anything".into(),
-    ))
+    let chosen = choose(&filled, wanted)?;
+    let note = (filled.len() > 1).then(|| {
+        let others = quoted_list(names(&filled).filter(|&name| name != chosen));
+        format!(
+            "only sheet {} was read, not {others}; sheet= chooses another",
+            quoted(chosen)
+        )
+    });
+    Ok((unpack_sheet(&mut workbook, chosen)?, note))
+}
+
+fn names(sheets: &[Sheet]) -> impl Iterator<Item = &str> {
+    sheets.iter().map(|sheet| sheet.name.as_str())
+}
+
+fn choose<'a>(filled: &'a [Sheet], wanted: Option<&str>) -> Result<&'a str, FormatError> {
+    let mut candidates = filled.iter().filter(|sheet| match wanted {
+        // Spreadsheets keep sheets' names distinct in any letter case.
+        Some(name) => sheet.name.to_lowercase() == name.to_lowercase(),
+        None => sheet.visible == SheetVisible::Visible,
+    });
+    let cause = match (candidates.next(), candidates.next(), wanted) {
+        (Some(only), None, _) => return Ok(&only.name),
+        _ if filled.is_empty() => {
+            return Err(FormatError::Invalid(
+                "the workbook has no sheet that holds anything".into(),
+            ));
+        }
+        (Some(_), Some(_), _) => "several sheets hold data, and one is read at a time".into(),
+        (None, _, Some(name)) => format!("no sheet named {} holds anything", quoted(name)),
+        (None, _, None) => "only hidden sheets hold anything".into(),
+    };
+    Err(FormatError::Invalid(format!(
+        "{cause}; set sheet= to one of {}",
+        quoted_list(names(filled))
+    )))
+}
+
+fn holds_anything(workbook: &mut Workbook, sheet: &str) -> Result<bool, FormatError> {
+    let mut cells = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
+    while let Some(cell) = cells.next_cell().map_err(unreadable)? {
+        if *cell.get_value() != DataRef::Empty {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Inflates every part without keeping it, since the sizes that an archive states may be false.
@@ -81,7 +126,7 @@ fn check_expansion(source: &Source) -> Result<(), FormatError> {
 }
 
 /// The range that a sheet claims is ignored: a first pass finds the one that it fills.
-fn unpack_sheet(workbook: &mut Workbook, sheet: &str) -> Result<Option<Source>, FormatError> {
+fn unpack_sheet(workbook: &mut Workbook, sheet: &str) -> Result<Source, FormatError> {
     let (mut last, mut width, mut timed) = (None, 0, HashSet::new());
     each_cell(workbook, sheet, |row, column, value| {
         if last.replace((row, column)) >= Some((row, column)) || row >= MAX_ROWS {
@@ -96,9 +141,7 @@ fn unpack_sheet(workbook: &mut Workbook, sheet: &str) -> Result<Option<Source>, 
         }
         Ok(())
     })?;
-    let Some((last_row, _)) = last else {
-        return Ok(None);
-    };
+    let (last_row, _) = last.unwrap_or_default();
     let (mut table, mut current) = (Unpacked::new(last_row as u64 + 1, width)?, 0);
     each_cell(workbook, sheet, |row, column, value| {
         for _ in std::mem::replace(&mut current, row)..row {
@@ -121,7 +164,7 @@ fn unpack_sheet(workbook: &mut Workbook, sheet: &str) -> Result<Option<Source>, 
     })?;
     table.skip_to(width)?;
     table.end_row()?;
-    table.finish().map(Some)
+    table.finish()
 }
 
 fn each_cell(

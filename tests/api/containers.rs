@@ -5,12 +5,16 @@ use std::io::{Cursor, Write};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::networks::{READINGS, with_network};
+use crate::networks::{READINGS, STATIONS, with_network};
 
 const CLEAN: &str = "station,time,pm10\n007,2024-01-01 23:00,1.125\n007,2024-01-02 00:00,-0.4\n007,2024-01-02 01:00,30\n";
 
-/// One sheet that claims the largest range. Cells are text, `=number` or `@serial date`.
 fn workbook(rows: &[&str], more: &str, styles: &str) -> Vec<u8> {
+    sheets(&[("S", "visible", sheet_data(rows) + more)], styles)
+}
+
+/// Cells are text, `=number` or `@serial date`.
+fn sheet_data(rows: &[&str]) -> String {
     let cell = |text: &str| match text.split_at_checked(1) {
         Some(("=", number)) => format!("<c><v>{number}</v></c>"),
         Some(("@", serial)) => format!(r#"<c s="1"><v>{serial}</v></c>"#),
@@ -22,39 +26,34 @@ fn workbook(rows: &[&str], more: &str, styles: &str) -> Vec<u8> {
             row.split('|').map(cell).collect::<String>()
         )
     };
-    let rows: String = rows.iter().map(row).collect();
+    rows.iter().map(row).collect()
+}
+
+/// Each sheet has a name, a state and its data, and claims the largest range.
+fn sheets(sheets: &[(&str, &str, String)], styles: &str) -> Vec<u8> {
     let kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
-    let link = |kind, target| {
-        format!(
-            r#"<Relationships><Relationship Id="a" Type="{kinds}/{kind}" Target="{target}"/></Relationships>"#
-        )
+    let link = |id: usize, kind: &str, target: &str| {
+        format!(r#"<Relationship Id="r{id}" Type="{kinds}/{kind}" Target="{target}"/>"#)
     };
+    let (mut parts, mut links, mut list) = (Vec::new(), String::new(), String::new());
+    for (id, (name, state, data)) in (1..).zip(sheets) {
+        let path = format!("worksheets/sheet{id}.xml");
+        links += &link(id, "worksheet", &path);
+        list += &format!(r#"<sheet name="{name}" state="{state}" sheetId="{id}" r:id="r{id}"/>"#);
+        parts.push((
+            format!("xl/{path}"),
+            format!(r#"<worksheet><dimension ref="A1:XFD1048576"/><sheetData>{data}</sheetData></worksheet>"#),
+        ));
+    }
+    let related = |links| format!("<Relationships>{links}</Relationships>");
+    parts.extend([
+        ("_rels/.rels".into(), related(link(0, "officeDocument", "xl/workbook.xml"))),
+        ("xl/_rels/workbook.xml.rels".into(), related(links)),
+        ("xl/workbook.xml".into(), format!(r#"<workbook xmlns:r="{kinds}"><sheets>{list}</sheets></workbook>"#)),
+        ("xl/styles.xml".into(), format!(r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/>{styles}</cellXfs></styleSheet>"#)),
+    ]);
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, text) in [
-        ("_rels/.rels", link("officeDocument", "xl/workbook.xml")),
-        (
-            "xl/_rels/workbook.xml.rels",
-            link("worksheet", "worksheets/sheet1.xml"),
-        ),
-        (
-            "xl/workbook.xml",
-            format!(
-                r#"<workbook xmlns:r="{kinds}"><sheets><sheet name="S" sheetId="1" r:id="a"/></sheets></workbook>"#
-            ),
-        ),
-        (
-            "xl/styles.xml",
-            format!(
-                r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/>{styles}</cellXfs></styleSheet>"#
-            ),
-        ),
-        (
-            "xl/worksheets/sheet1.xml",
-            format!(
-                r#"<worksheet><dimension ref="A1:XFD1048576"/><sheetData>{rows}{more}</sheetData></worksheet>"#
-            ),
-        ),
-    ] {
+    for (name, text) in parts {
         zip.start_file(name, SimpleFileOptions::default()).unwrap();
         zip.write_all(text.as_bytes()).unwrap();
     }
@@ -90,6 +89,62 @@ async fn every_container_equals_the_csv_file() {
         let reply = app.post_csv(READINGS, file).await.ok();
         assert_eq!(reply["unchanged"], 3, "file {number}: {reply}");
     }
+}
+
+#[tokio::test]
+async fn no_sheet_or_nested_column_is_left_out_silently() {
+    let app = with_network("+01:00").await;
+    let day = |row| sheet_data(&["station|time|pm10", row]);
+    let all = [
+        ("Blank", "visible", String::new()),
+        ("Old", "hidden", day("A|2023-01-01|=1")),
+        ("May", "visible", day("A|2024-05-01|=2")),
+        ("June", "visible", day("A|2024-06-01|=3")),
+        (
+            "Sites",
+            "visible",
+            sheet_data(&["station|lon|lat", "Z|=8|=50"]),
+        ),
+    ];
+    let file = sheets(&all, "");
+    for (query, cause) in [
+        ("", "several sheets"),
+        ("?sheet=Blank", "no sheet named"),
+        ("?sheet=July", "July"),
+    ] {
+        let reply = app
+            .post_csv(&format!("{READINGS}{query}"), file.clone())
+            .await;
+        assert!(
+            ["sheet=", "May", "June"]
+                .iter()
+                .all(|word| reply.text.contains(word)),
+            "{}",
+            reply.text
+        );
+        reply.refused(422, cause);
+    }
+    let parquet = include_bytes!("../fixtures/zstd.parquet").to_vec();
+    for (query, file, from, unread) in [
+        ("?sheet=june", file.clone(), "2024-06-01", "May"),
+        ("?sheet=Old", file.clone(), "2023-01-01", "June"),
+        ("", sheets(&all[..3], ""), "2024-05-01", "Old"),
+        ("", parquet, "2024-01-01", "tags"),
+    ] {
+        let reply = app.post_csv(&format!("{READINGS}{query}"), file).await.ok();
+        assert!(reply["from"].as_str().unwrap().starts_with(from), "{reply}");
+        let notes = reply["notes"].to_string();
+        assert!(
+            notes.contains(unread) && !notes.contains("Blank"),
+            "{notes}"
+        );
+    }
+    let reply = app
+        .post_csv(&format!("{STATIONS}?sheet=Sites"), file)
+        .await
+        .ok();
+    assert_eq!(reply["inserted"], 1);
+    assert!(reply["notes"].to_string().contains("June"), "{reply}");
 }
 
 #[tokio::test]

@@ -68,6 +68,8 @@ pub struct UploadOptions {
     pub decimal: Option<DecimalMark>,
     /// For text that is neither UTF-8 nor marked as UTF-16, such as `windows-1252`.
     pub encoding: Option<String>,
+    /// The sheet to read, for a workbook in which several hold data.
+    pub sheet: Option<String>,
     /// What headings mean, as in `station:Messort,pm10:Feinstaub,ignore:Notiz`.
     pub columns: Option<String>,
 }
@@ -93,6 +95,7 @@ pub fn read(source: Source, options: &UploadOptions, known: &Known) -> Result<Up
         date_order: options.date_order,
         decimal: options.decimal,
         encoding: options.encoding.clone(),
+        sheet: options.sheet.clone(),
         columns: options.columns.clone(),
     };
     let hints = Hints {
@@ -103,6 +106,7 @@ pub fn read(source: Source, options: &UploadOptions, known: &Known) -> Result<Up
     let mut table = Table::open_with(source, dialect, Some(hints))?;
     let mut understood = Understood {
         source: "plain".into(),
+        notes: table.unread().into_iter().collect(),
         ..Understood::default()
     };
     let layout = layout::Layout::of(&table, options, &mut understood)?;
