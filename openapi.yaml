@@ -2514,6 +2514,38 @@ paths:
       security:
       - {}
       - key: []
+  /v1/networks/{network}/invalidations:
+    post:
+      tags:
+      - data
+      summary: Invalidate readings
+      description: They are kept, but left out of means and of later fits.
+      operationId: invalidate_readings
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Invalidation'
+        required: true
+      responses:
+        '200':
+          description: How many readings were marked
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InvalidationReport'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/networks/{network}/readings:
     get:
       tags:
@@ -2614,7 +2646,7 @@ paths:
       summary: Upload readings
       description: |-
         Rows have `station`, `time` and a column per variable, or `variable`, `value` and `unit`.
-        The body is CSV or JSON, and may be gzipped. It is stored whole or not at all.
+        The body is xlsx, Parquet, or CSV or JSON that may be gzipped. It is stored whole or not at all.
       operationId: upload_readings
       parameters:
       - name: network
@@ -2740,6 +2772,67 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/readings/history:
+    get:
+      tags:
+      - data
+      summary: List values that were corrected or invalidated
+      operationId: list_history
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: pollutant
+        in: query
+        description: Any variable. The default is all of them.
+        required: false
+        schema:
+          type: string
+      - name: station
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: from
+        in: query
+        description: The first date or time.
+        required: false
+        schema:
+          type: string
+      - name: to
+        in: query
+        description: The last date or time, inclusive.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: Rows per page.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: after
+        in: query
+        description: Set by the `next` link.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: Each reading's former values, oldest first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_HistoryRow'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/networks/{network}/stations:
     get:
       tags:
@@ -2842,6 +2935,70 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/StationReport'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/uploads:
+    get:
+      tags:
+      - data
+      summary: List uploads of readings, and invalidations
+      operationId: list_uploads
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: after
+        in: query
+        description: Set by the `next` link.
+        required: false
+        schema:
+          type: integer
+          format: int32
+      responses:
+        '200':
+          description: Newest first, 100 to a page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_UploadRecord'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/uploads/{upload}:
+    delete:
+      tags:
+      - data
+      summary: Undo an upload or an invalidation
+      description: Each reading becomes what the other uploads, earlier and later, would have left.
+      operationId: undo_upload
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: upload
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int32
+      responses:
+        '200':
+          description: What became of its readings
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UndoReport'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4708,6 +4865,56 @@ components:
         upper:
           type: number
           format: float
+    HistoryRow:
+      type: object
+      required:
+      - station
+      - time
+      - variable
+      - value
+      - duration
+      - status
+      - upload
+      - replaced_by
+      - replaced_at
+      properties:
+        duration:
+          type: string
+        instrument:
+          type:
+          - string
+          - 'null'
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Why it was invalidated.
+        replaced_at:
+          type: string
+        replaced_by:
+          type: integer
+          format: int32
+          description: The upload or invalidation that ended it.
+        station:
+          type: string
+        status:
+          type: string
+        time:
+          type: string
+          description: The start of the interval.
+        unit:
+          type:
+          - string
+          - 'null'
+        upload:
+          type: integer
+          format: int32
+          description: The upload that brought this value.
+        value:
+          type: number
+          format: double
+        variable:
+          type: string
     Index:
       type: object
       required:
@@ -4801,6 +5008,52 @@ components:
         value:
           type: integer
           format: int64
+    Invalidation:
+      type: object
+      required:
+      - station
+      - from
+      - to
+      - reason
+      properties:
+        from:
+          type: string
+          description: The first date or hour.
+        instrument:
+          type:
+          - string
+          - 'null'
+          description: The default is all of the station's instruments.
+        pollutant:
+          type:
+          - string
+          - 'null'
+          description: Any variable. The default is all of them.
+        reason:
+          type: string
+        station:
+          type: string
+        to:
+          type: string
+          description: The last date or hour, inclusive.
+      additionalProperties: false
+    InvalidationReport:
+      type: object
+      required:
+      - upload
+      - invalidated
+      - request
+      properties:
+        invalidated:
+          type: integer
+          format: int64
+          minimum: 0
+        request:
+          $ref: '#/components/schemas/Invalidation'
+        upload:
+          type: integer
+          format: int32
+          description: The number by which it can be undone.
     Job:
       type: object
       description: What every job reports, whatever it computes.
@@ -6914,6 +7167,74 @@ components:
           - string
           - 'null'
           description: The unit of the values, where they share one.
+    Table_HistoryRow:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - station
+            - time
+            - variable
+            - value
+            - duration
+            - status
+            - upload
+            - replaced_by
+            - replaced_at
+            properties:
+              duration:
+                type: string
+              instrument:
+                type:
+                - string
+                - 'null'
+              reason:
+                type:
+                - string
+                - 'null'
+                description: Why it was invalidated.
+              replaced_at:
+                type: string
+              replaced_by:
+                type: integer
+                format: int32
+                description: The upload or invalidation that ended it.
+              station:
+                type: string
+              status:
+                type: string
+              time:
+                type: string
+                description: The start of the interval.
+              unit:
+                type:
+                - string
+                - 'null'
+              upload:
+                type: integer
+                format: int32
+                description: The upload that brought this value.
+              value:
+                type: number
+                format: double
+              variable:
+                type: string
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
     Table_IndexRow:
       type: object
       description: A page of a table.
@@ -7469,6 +7790,51 @@ components:
           - string
           - 'null'
           description: The unit of the values, where they share one.
+    Table_UploadRecord:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            description: An upload of readings, or an invalidation.
+            required:
+            - upload
+            - received
+            - report
+            properties:
+              reason:
+                type:
+                - string
+                - 'null'
+                description: Why readings were invalidated. Null for a file.
+              received:
+                type: string
+                format: date-time
+              report:
+                type: object
+                description: The reply that it got.
+              undone:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              upload:
+                type: integer
+                format: int32
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
     TransformKind:
       type: string
       description: The scale on which readings are modelled.
@@ -7555,6 +7921,56 @@ components:
             - 'null'
           propertyNames:
             type: string
+    UndoReport:
+      type: object
+      description: What undoing did to the readings that the upload had set.
+      required:
+      - removed
+      - restored
+      - unchanged
+      properties:
+        removed:
+          type: integer
+          format: int64
+          description: No other upload had sent them.
+          minimum: 0
+        restored:
+          type: integer
+          format: int64
+          description: They now hold what another upload sent.
+          minimum: 0
+        unchanged:
+          type: integer
+          format: int64
+          description: A later upload had replaced them, and still stands.
+          minimum: 0
+    UploadRecord:
+      type: object
+      description: An upload of readings, or an invalidation.
+      required:
+      - upload
+      - received
+      - report
+      properties:
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Why readings were invalidated. Null for a file.
+        received:
+          type: string
+          format: date-time
+        report:
+          type: object
+          description: The reply that it got.
+        undone:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        upload:
+          type: integer
+          format: int32
     UploadReport:
       allOf:
       - $ref: '#/components/schemas/Counts'
