@@ -501,6 +501,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: sheet
+        in: query
+        description: The sheet to read, for a workbook in which several hold data.
+        required: false
+        schema:
+          type: string
       - name: columns
         in: query
         required: false
@@ -973,6 +979,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: sheet
+        in: query
+        description: The sheet to read, for a workbook in which several hold data.
+        required: false
+        schema:
+          type: string
       - name: columns
         in: query
         required: false
@@ -1341,6 +1353,12 @@ paths:
           - comma
       - name: encoding
         in: query
+        required: false
+        schema:
+          type: string
+      - name: sheet
+        in: query
+        description: The sheet to read, for a workbook in which several hold data.
         required: false
         schema:
           type: string
@@ -1812,6 +1830,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: sheet
+        in: query
+        description: The sheet to read, for a workbook in which several hold data.
+        required: false
+        schema:
+          type: string
       - name: columns
         in: query
         required: false
@@ -2204,6 +2228,12 @@ paths:
       - name: encoding
         in: query
         description: For text that is neither UTF-8 nor marked as UTF-16, such as `windows-1252`.
+        required: false
+        schema:
+          type: string
+      - name: sheet
+        in: query
+        description: The sheet to read, for a workbook in which several hold data.
         required: false
         schema:
           type: string
@@ -2742,6 +2772,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: sheet
+        in: query
+        description: The sheet to read, for a workbook in which several hold data.
+        required: false
+        schema:
+          type: string
       - name: columns
         in: query
         description: What headings mean, as in `station:Messort,pm10:Feinstaub,ignore:Notiz`.
@@ -2908,6 +2944,12 @@ paths:
       - name: encoding
         in: query
         description: For text that is neither UTF-8 nor marked as UTF-16, such as `windows-1252`.
+        required: false
+        schema:
+          type: string
+      - name: sheet
+        in: query
+        description: The sheet to read, for a workbook in which several hold data.
         required: false
         schema:
           type: string
@@ -6734,6 +6776,11 @@ components:
         properties:
           dry_run:
             type: boolean
+          notes:
+            type: array
+            items:
+              type: string
+            description: Sheets or columns of the file that were not read.
     StationRow:
       type: object
       description: A station. Its attributes stand beside these fields.

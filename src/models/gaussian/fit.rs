@@ -28,6 +28,7 @@ pub const MAX_STATIONS: usize = 600;
 /// The search for a power starts here, and is repeated when it moves further than the tolerance.
 const FIRST_POWER: f64 = 0.35;
 const POWER_TOLERANCE: f64 = 0.12;
+const MANY_PARAMETERS: usize = 8;
 
 /// What prediction needs.
 #[derive(Serialize, Deserialize)]
@@ -226,12 +227,21 @@ fn sample(
     };
     let parameters = &chain.posterior.parameters;
     let (costly, all) = (parameters.costly(), parameters.free.len());
-    // A move is accepted less often with more parameters, or with imputed gaps shifting their posterior.
-    let moves = usize::from(chain.posterior.imputes()) + 1 + costly / 8;
+    // A move is accepted less often when imputed gaps shift the posterior.
+    let moves = usize::from(chain.posterior.imputes()) + 1;
+    // Among many, the least identified has long tails in which joint moves stick, so it also moves alone.
+    let spread = |&axis: &usize| modes[0].covariance[(axis, axis)];
+    let loosest = (0..costly)
+        .filter(|_| costly >= MANY_PARAMETERS)
+        .max_by(|a, b| spread(a).total_cmp(&spread(b)));
     let blocks = [
         Block {
             coordinates: 0..costly,
             moves,
+        },
+        Block {
+            coordinates: loosest.map_or(0..0, |axis| axis..axis + 1),
+            moves: 1,
         },
         Block {
             coordinates: costly..all,
