@@ -2329,6 +2329,49 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/networks/{network}/coverage:
+    get:
+      tags:
+      - data
+      summary: Show how completely each station covers each step
+      operationId: get_coverage
+      parameters:
+      - name: network
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: pollutant
+        in: query
+        description: Any variable.
+        required: true
+        schema:
+          type: string
+      - name: from
+        in: query
+        description: The first date or time.
+        required: false
+        schema:
+          type: string
+      - name: to
+        in: query
+        description: The last date or time, inclusive.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A row per station that measures the variable, or none if the period is empty
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Coverage'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/networks/{network}/episodes:
     get:
       tags:
@@ -3745,6 +3788,25 @@ components:
       - matern
       - gaussian
       - spherical
+    Coverage:
+      type: object
+      required:
+      - step
+      - times
+      - rows
+      properties:
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/StationCoverage'
+        step:
+          $ref: '#/components/schemas/Step'
+          description: The shortest of `hour`, `day`, `month` and `year` that holds a reading and gives at most 1,100 steps.
+        times:
+          type: array
+          items:
+            type: string
+          description: The start of each step, from the period's first reading to its last.
     DataRequest:
       type: object
       description: Which readings to model.
@@ -6763,6 +6825,21 @@ components:
           type:
           - string
           - 'null'
+    StationCoverage:
+      type: object
+      required:
+      - station
+      - percent
+      properties:
+        percent:
+          type: array
+          items:
+            type: integer
+            format: int32
+            minimum: 0
+          description: How much of each step the valid readings cover, by the station's most complete instrument.
+        station:
+          type: string
     StationEpisodes:
       allOf:
       - $ref: '#/components/schemas/EpisodeCounts'

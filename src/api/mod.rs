@@ -3,6 +3,7 @@
 pub mod auth;
 mod compliance;
 mod covariates;
+mod coverage;
 mod docs;
 mod episodes;
 mod exceedances;
@@ -50,6 +51,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(networks::routes())
         .merge(stations::routes())
         .merge(readings::routes())
+        .merge(coverage::routes())
         .merge(compliance::routes())
         .merge(revisions::routes())
         .merge(indices::routes())

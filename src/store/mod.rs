@@ -1,5 +1,6 @@
 //! All SQL, and the private Postgres that runs it when no other is given.
 
+pub mod coverage;
 mod error;
 pub mod fits;
 pub mod jobs;

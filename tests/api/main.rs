@@ -7,6 +7,7 @@ mod commands;
 mod compliance;
 mod containers;
 mod covariates;
+mod coverage;
 mod episodes;
 mod exceedances;
 mod exposures;
