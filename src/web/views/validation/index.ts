@@ -1,0 +1,8 @@
+// The Validation view.
+
+import { heading } from "../../ui/blocks";
+import type { Page } from "../page";
+
+export async function render({ root }: Page): Promise<void> {
+  root.append(heading("Validation"));
+}
