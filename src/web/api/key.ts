@@ -25,6 +25,11 @@ export async function askForKey(): Promise<void> {
   if (await replaceKey()) changes.dispatchEvent(new Event("change"));
 }
 
+/** Asks before a change is sent, which spares sending a large file only to have it refused. */
+export async function requireKey(): Promise<void> {
+  if (!storedKey() && !(await replaceKey())) throw new Error("This needs an API key.");
+}
+
 /** Resolves to whether a key was entered. Requests refused together share one dialog. */
 export function replaceKey(wasRefused = false): Promise<boolean> {
   sessionStorage.removeItem(STORAGE_NAME);

@@ -67,3 +67,11 @@ export function table<Row>(columns: Column<Row>[], rows: readonly Row[]): HTMLEl
     el("table", {}, el("thead", {}, el("tr", {}, titles)), el("tbody", {}, body)),
   );
 }
+
+/** Names and their values. A name without a value is left out. */
+export function facts(values: Record<string, Child>): HTMLElement {
+  const pairs = Object.entries(values).map(
+    ([name, value]) => value !== false && [el("dt", {}, name), el("dd", {}, value)],
+  );
+  return el("dl", { class: "facts" }, pairs);
+}
