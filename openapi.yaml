@@ -46,6 +46,27 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
+  /v1/basemap:
+    get:
+      tags:
+      - data
+      summary: Get the base map of the web page
+      operationId: get_base_map
+      responses:
+        '200':
+          description: As the settings have it
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BaseMap'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
   /v1/exceedances:
     get:
       tags:
@@ -3288,6 +3309,40 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/standards:
+    get:
+      tags:
+      - data
+      summary: List the standards and their limits
+      operationId: list_standards
+      parameters:
+      - name: pollutant
+        in: query
+        description: Keeps only this pollutant's limits.
+        required: false
+        schema:
+          type: string
+      - name: unit
+        in: query
+        description: Converts levels to this unit, and leaves out those that it cannot express.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: By name. One with no limit left is omitted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_NamedStandard'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
   /v1/validations:
     get:
       tags:
@@ -3608,6 +3663,19 @@ components:
       - year
       - daily_max_hour
       - daily_max_8h
+    BaseMap:
+      type: object
+      required:
+      - attribution
+      properties:
+        attribution:
+          type: string
+          description: Plain text.
+        url:
+          type:
+          - string
+          - 'null'
+          description: A template with `{z}`, `{x}` and `{y}`. Null if the page draws only its built-in borders.
     Category:
       type: object
       required:
@@ -5738,6 +5806,15 @@ components:
         properties:
           name:
             type: string
+    NamedStandard:
+      allOf:
+      - $ref: '#/components/schemas/Standard'
+      - type: object
+        required:
+        - name
+        properties:
+          name:
+            type: string
     Network:
       type: object
       required:
@@ -7562,6 +7639,33 @@ components:
           items:
             allOf:
             - $ref: '#/components/schemas/Index'
+            - type: object
+              required:
+              - name
+              properties:
+                name:
+                  type: string
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_NamedStandard:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/Standard'
             - type: object
               required:
               - name

@@ -38,6 +38,7 @@ pub struct Settings {
     pub worker: WorkerSettings,
     pub cache: CacheSettings,
     pub limits: Limits,
+    pub page: PageSettings,
     pub standards: Standards,
     pub indices: Indices,
 }
@@ -63,6 +64,54 @@ pub struct WorkerSettings {
 #[serde(deny_unknown_fields)]
 pub struct CacheSettings {
     pub fits_mib: u32,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PageSettings {
+    pub base_map_url: Option<TileUrl>,
+    pub base_map_attribution: String,
+}
+
+/// A template for the addresses of web-map tiles.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct TileUrl {
+    template: String,
+    origin: String,
+}
+
+impl TileUrl {
+    pub fn template(&self) -> &str {
+        &self.template
+    }
+
+    /// The scheme, host and port, as a content security policy spells them.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+}
+
+impl TryFrom<String> for TileUrl {
+    type Error = String;
+
+    fn try_from(template: String) -> Result<Self, String> {
+        let origin = || {
+            let (scheme, rest) = template.split_once("://")?;
+            let (host, path) = rest.split_once('/')?;
+            let domain = host.strip_prefix("{s}.").unwrap_or(host);
+            let is_plain = |letter: char| letter.is_ascii_alphanumeric() || ".-:".contains(letter);
+            let is_valid = ["http", "https"].contains(&scheme)
+                && !domain.is_empty()
+                && domain.chars().all(is_plain)
+                && ["{z}", "{x}", "y}"].iter().all(|part| path.contains(part));
+            is_valid.then(|| format!("{scheme}://{}", host.replace("{s}", "*")))
+        };
+        let origin = origin().ok_or_else(|| {
+            format!("{template:?} must look like https://tiles.example.org/{{z}}/{{x}}/{{y}}.png")
+        })?;
+        Ok(Self { template, origin })
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -172,6 +221,22 @@ mod tests {
             Settings::default().limits.upload_mib
         );
         assert!(!format!("{settings:?}").contains("do-not-print"));
+    }
+
+    #[test]
+    fn a_base_map_must_be_a_tile_template_on_one_host() {
+        let with = |url| load(&format!("[page]\nbase_map_url = '{url}'"));
+        let settings = with("http://localhost:81/{z}/{x}/{y}.png?style=a").unwrap();
+        assert_eq!(
+            settings.page.base_map_url.unwrap().origin(),
+            "http://localhost:81"
+        );
+        for url in [
+            "https://a.example/map.png",
+            "https://a; script-src */{z}/{x}/{y}",
+        ] {
+            assert!(format!("{:#}", with(url).unwrap_err()).contains("must look like"));
+        }
     }
 
     #[test]

@@ -12,7 +12,7 @@ use super::units::{DEFAULT_REFERENCE_CELSIUS, Unit};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(transparent)]
-pub struct Standards(BTreeMap<String, Standard>);
+pub struct Standards(pub BTreeMap<String, Standard>);
 
 impl Standards {
     /// The error is a sentence for the user.

@@ -1,6 +1,7 @@
 //! The HTTP interface. Each resource's file parses, authorises, calls and shapes the reply.
 
 pub mod auth;
+mod base_map;
 mod compliance;
 mod covariates;
 mod coverage;
@@ -22,12 +23,15 @@ pub mod networks;
 mod open_fits;
 mod opened;
 mod origin;
+#[cfg(feature = "page")]
+mod page;
 mod predict;
 pub mod problem;
 mod readings;
 mod realisations;
 mod revisions;
 mod simulations;
+mod standards;
 mod state;
 mod stations;
 pub mod table;
@@ -55,6 +59,8 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(compliance::routes())
         .merge(revisions::routes())
         .merge(indices::routes())
+        .merge(standards::routes())
+        .merge(base_map::routes())
         .merge(covariates::routes())
         .merge(episodes::routes())
         .merge(fits::routes())
@@ -76,7 +82,10 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
 }
 
 pub fn router(state: AppState) -> Router {
-    Router::from(resources())
+    let routes = Router::from(resources());
+    #[cfg(feature = "page")]
+    let routes = routes.merge(page::routes(&state.settings.page));
+    routes
         .merge(docs::routes(openapi()))
         .fallback(unknown_route)
         .method_not_allowed_fallback(unknown_method)

@@ -47,6 +47,10 @@ impl Demo {
         let id = self.find_or_submit_fit().await?;
         self.client.await_fit(&id, &ProgressBar::hidden()).await?;
         self.print_commands(self.client.url(&["v1", "fits", &id]).as_str());
+        if cfg!(feature = "page") {
+            let url = self.client.origin();
+            println!("\nOpen the map:\n\n  {url}/#/map?network={NETWORK}&fit={id}&time=2005-02-09");
+        }
         Ok(())
     }
 
@@ -55,7 +59,7 @@ impl Demo {
         let network = self
             .client
             .request(Method::PUT, &["v1", "networks", NETWORK]);
-        send(network.json(&json!({"time_zone": "+01:00"}))).await?;
+        send(network.json(&json!({"time_zone": "+01:00", "public": true}))).await?;
         for (table, file) in FILES {
             let path = ["v1", "networks", NETWORK, table];
             send(self.client.request(Method::POST, &path).body(file)).await?;
@@ -99,7 +103,7 @@ impl Demo {
         );
         println!(
             r#"
-Germany's rural PM10 for 2005 (European Environment Agency) is loaded as network "{NETWORK}" and fitted.
+Germany's rural PM10 for 2005 (European Environment Agency) is loaded as the public network "{NETWORK}" and fitted.
 Paste these into another terminal:
 
   {key}

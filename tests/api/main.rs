@@ -19,6 +19,8 @@ mod jobs;
 mod live;
 mod maps;
 mod networks;
+#[cfg(feature = "page")]
+mod page;
 mod predictions;
 mod readings;
 mod revisions;
@@ -26,5 +28,6 @@ mod service;
 mod simulations;
 mod snapshot;
 mod sources;
+mod standards;
 mod validations;
 mod variograms;

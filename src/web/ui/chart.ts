@@ -13,6 +13,8 @@ export interface Series {
   /** "#rrggbb". The default is the next of `PALETTE`. */
   colour?: string;
   width?: number;
+  /** The diameter of its points. */
+  size?: number;
   /** Joins the line across missing values. */
   spanGaps?: boolean;
 }
@@ -157,9 +159,12 @@ function optionsOf(spec: ChartSpec): uPlot.Options {
   };
 }
 
-function seriesOptions({ kind = "line", colour, width, spanGaps }: Series, index: number): uPlot.Series {
+function seriesOptions(
+  { kind = "line", colour, width, size = 5, spanGaps }: Series,
+  index: number,
+): uPlot.Series {
   const stroke = colour ?? paletteColour(index);
-  const points = { show: kind.endsWith("points"), size: 5, fill: stroke, width: 0 };
+  const points = { show: kind.endsWith("points"), size, fill: stroke, width: 0 };
   const common = { stroke, width: width ?? 1.75, points, spanGaps };
   switch (kind) {
     case "points":
