@@ -17,6 +17,7 @@ export function header(current: string, networks: Schema["Network"][], network: 
     (name) => navigate(current, { network: name }),
   );
   picker.ariaLabel = "Network";
+  if (!network) picker.selectedIndex = -1;
   return [
     el(
       "a",

@@ -36,9 +36,14 @@ async function show(): Promise<void> {
   const root = el("div", { class: `view view-${view.name}` });
   content.replaceChildren(root, loadingState());
   try {
-    const networks = await api.rows<Schema["Network"]>("/v1/networks");
+    let networks = await api.rows<Schema["Network"]>("/v1/networks");
     const chosen = params.get("network") ?? (await defaultNetwork(api, networks));
+    const isListed = networks.some((listed) => listed.name === chosen);
+    // The picker must be there even if the address names a network that cannot be opened.
+    if (!isListed) top.replaceChildren(...header(view.name, networks, null));
     const network = chosen ? await api.get<Schema["NetworkDetails"]>(networkPath(chosen)) : null;
+    // A private network opens only after a key was entered, and the key may reveal others too.
+    if (network && !isListed) networks = await api.rows("/v1/networks");
     if (network) remember({ network: network.name });
     const hadFocus = top.contains(document.activeElement);
     top.replaceChildren(...header(view.name, networks, network?.name ?? null));

@@ -92,6 +92,13 @@ function fillKey(key: HTMLElement, spec: ChartSpec): (index: number | null) => v
       entry("band", label, colour ?? paletteColour(index), lower, upper),
     ),
   ];
+  // Nested bands of one colour add up, and so do their swatches.
+  for (const [index, swatch] of key.querySelectorAll<HTMLElement>(".band").entries()) {
+    const beneath = spec.bands
+      ?.slice(0, index)
+      .filter(({ colour }) => colour && colour === spec.bands?.[index]?.colour);
+    swatch.style.setProperty("--overlaps", String(1 + (beneath?.length ?? 0)));
+  }
   const where = key.appendChild(el("b", {}));
   return (index) => {
     const x = spec.x[index ?? -1];

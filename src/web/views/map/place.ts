@@ -69,7 +69,8 @@ export class PlacePanel {
       const api = this.api.until(this.loading.signal);
       loaded.history = await loadHistory(api, this.source, place, steps, state.threshold);
       const seriesTitle = el("div", { class: "spread" }, el("h3", {}, "Series"), this.spans);
-      fill(this.body, this.figures, seriesTitle, this.series, el("h3", {}, "Forecast"), this.forecast);
+      const notes = loaded.history.notes.map((note) => el("small", { class: "muted" }, note));
+      fill(this.body, this.figures, seriesTitle, this.series, el("h3", {}, "Forecast"), this.forecast, notes);
       this.draw();
     } catch (error) {
       if (isAbort(error)) return;
@@ -91,7 +92,9 @@ export class PlacePanel {
     fill(
       this.figures,
       stat(`Mean, ${fit.unit}`, number(row?.mean), `95%: ${number(row?.lower)} to ${number(row?.upper)}`),
-      threshold !== null && stat(`Above ${number(threshold)}`, probability(row?.p_exceed), "chance"),
+      reading === undefined &&
+        threshold !== null &&
+        stat(`Above ${number(threshold)}`, probability(row?.p_exceed), "chance"),
       reading !== undefined && stat("Measured", number(reading), fit.unit),
     );
     fill(this.series, historyChart(this.source, history, timeline.around(step, this.length), step));

@@ -18,6 +18,7 @@ export interface History {
   fan: { label: string; predictions: Predictions }[];
   readings: Map<number, number>;
   threshold: number | null;
+  notes: string[];
 }
 
 const FAN_LEVELS = [0.8, 0.5];
@@ -36,14 +37,16 @@ export async function loadHistory(
   threshold: number | null,
 ): Promise<History> {
   const { timeline, path } = source;
+  const notes = new Set<string>();
   const predict = async (wanted: number[], level?: number): Promise<Predictions> => {
     const targets = wanted.map((step) => ({
       ...(station ? { station } : { lon, lat }),
       time: timeline.time(step),
     }));
     const query = { threshold, level, ...ESTIMATE_COVARIATES };
-    const { rows } = await api.post<Schema["Table_Prediction"]>(`${path}/predict`, targets, query);
-    return new Map(rows.map((row) => [timeline.indexOf(row.time), row]));
+    const reply = await api.post<Schema["FitTable_Prediction"]>(`${path}/predict`, targets, query);
+    for (const note of reply.notes) notes.add(note);
+    return new Map(reply.rows.map((row) => [timeline.indexOf(row.time), row]));
   };
   const measured = (run: number[]): Promise<Schema["ReadingRow"][]> =>
     readingsOf(api, source, {
@@ -64,7 +67,7 @@ export async function loadHistory(
     Promise.all(station ? [measured(steps), measured(recent)] : []),
   ]);
   const readings = new Map(rows.flat().map(({ time, value }) => [timeline.indexOf(time), value]));
-  return { predictions, fan, readings, threshold };
+  return { predictions, fan, readings, threshold, notes: [...notes] };
 }
 
 /** Draws consecutive steps, with a mark at the one that the map shows. */

@@ -66,7 +66,7 @@ export async function openSource(api: Api, { kind, id }: Candidate, zone: string
   const fit = await api.get<Schema["FinishedFit"]>(live ? `/v1/fits/${live.fit}` : path);
   if (fit.status !== "succeeded") throw new Error(`This fit has no map: its status is ${fit.status}.`);
   const request = fit.request as FitRequest;
-  const { pollutant, step = "day" } = request;
+  const { pollutant, step = "day", completeness = "eu" } = request;
   const [tiles, forecasts, standards, indices] = await Promise.all([
     api.get<TileJson>(`${path}/tilejson`),
     // A forecast without a place has a row for each of the model's own stations.
@@ -74,6 +74,10 @@ export async function openSource(api: Api, { kind, id }: Candidate, zone: string
     api.rows<Schema["Standard"] & { name: string }>("/v1/standards", { pollutant, unit: fit.unit }),
     api.rows<Schema["NamedIndex"]>("/v1/indices"),
   ]);
+  // The fit's averaging rules are the best sign of whose limits and index its user wants first.
+  const rank = ({ name }: { name: string }): number =>
+    [completeness, "us", "who", ""].findIndex((family) => name.startsWith(family));
+  for (const list of [standards, indices]) list.sort((a, b) => rank(a) - rank(b));
   const rates = (scale: Schema["Scale"]): boolean =>
     scale.pollutant === pollutant && !scale.skip && scale.averaging.some((basis) => basis === step);
   return {

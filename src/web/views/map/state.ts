@@ -37,7 +37,7 @@ export function readState(params: URLSearchParams, source: Source): State {
   const [lon, lat] = numbersIn(params.get("at"));
   const point = lon !== undefined && lat !== undefined && Math.abs(lat) <= 90 ? { lon, lat } : null;
 
-  const index = indices.find(({ name }) => name === params.get("index")) ?? indices.at(-1);
+  const index = indices.find(({ name }) => name === params.get("index")) ?? indices[0];
   return {
     layer: layersOf(source).find(({ value }) => value === params.get("layer"))?.value ?? "mean",
     step: Number.isNaN(step) ? timeline.lastObserved : timeline.clamp(step),
