@@ -67,8 +67,10 @@ export function acrossStations(chain: Chain, rows: Station[], question: Query): 
             { title: "State", cell: (state) => `${chain.labels[state]} ${chain.unit}` },
             {
               title: "Long-run share",
-              cell: (state) => share(typical(rows, (all) => all.steady_state[state])),
-              numeric: true,
+              cell: (state) => {
+                const part = typical(rows, (all) => all.steady_state[state]);
+                return meter(part ?? 0, share(part));
+              },
             },
             {
               title: "Mean stay",

@@ -8,7 +8,7 @@ import { button } from "../../ui/controls";
 import { type Child, el } from "../../ui/dom";
 import { clockSeconds, number, percent, probability, timeLabel } from "../../ui/format";
 import { actionButton } from "../reports/jobs";
-import { caption, counted, meter, periodLabel, withInterval } from "../reports/parts";
+import { caption, meter, periodLabel, withInterval } from "../reports/parts";
 import { type Exceedance, type Outcome, zoneIn } from "./words";
 
 type Zone = Schema["ZoneReport"];
@@ -46,10 +46,10 @@ export function outcomeFigures(job: Exceedance, maps: Schema["PeriodMaps"], outc
     ],
     joint &&
       stat(
-        `Area affected throughout, with ${critical} certainty`,
+        `Area affected all at once, with ${critical} certainty`,
         `${rounded(joint.region.area_km2)} km²`,
         joint.cells_flagged > 0
-          ? `Taken singly, ${counted(joint.cells_flagged, "cell")} reach ${critical}. The chance of all at once is ${probability(joint.p_joint)}.`
+          ? `Cells at ${critical} taken singly: ${number(joint.cells_flagged)}. The chance of all those at once is ${probability(joint.p_joint)}.`
           : `No cell reaches ${critical}.`,
       ),
     figure("Mean over the area", whole.area_weighted_mean, job.unit),

@@ -8,10 +8,11 @@ import { field, select } from "../../ui/controls";
 import { el } from "../../ui/dom";
 import { moment, pollutantName } from "../../ui/format";
 import { emptyState } from "../../ui/states";
+import type { Fit } from "../fits/fit";
 import type { Page } from "../page";
 import { jobForm } from "../reports/jobs";
 import { numberIn, numberInput } from "../reports/parts";
-import type { Fit, NamedStandard } from "./words";
+import type { NamedStandard } from "./words";
 
 const WITHOUT_JOINT_DRAWS: (Schema["ModelKind"] | undefined)[] = ["stok", "idw", "persistence"];
 

@@ -7,13 +7,14 @@ import { heading } from "../../ui/blocks";
 import { el } from "../../ui/dom";
 import { number, pollutantName } from "../../ui/format";
 import { noNetworkState } from "../../ui/states";
+import type { Fit } from "../fits/fit";
 import type { Page } from "../page";
 import { type JobOf, jobList, succeededJob } from "../reports/jobs";
 import { periodLabel } from "../reports/parts";
 import { compliance } from "./compliance";
 import { exceedanceForm } from "./form";
 import { report } from "./report";
-import type { Exceedance, Fit, NamedStandard } from "./words";
+import type { Exceedance, NamedStandard } from "./words";
 
 export async function render(page: Page): Promise<void> {
   const { api, root, network, params } = page;

@@ -11,6 +11,7 @@ import { notice } from "../../ui/blocks";
 import { el, token } from "../../ui/dom";
 import { number, percent, position, probability } from "../../ui/format";
 import { isAbort, messageOf } from "../../ui/states";
+import type { Fit } from "../fits/fit";
 import type { Page } from "../page";
 import { actionButton } from "../reports/jobs";
 import type { Exceedance, Outcome } from "./words";
@@ -30,9 +31,10 @@ export class ExceedanceMap {
   private describe: (lon: number, lat: number) => string | null = () => null;
   private pending = new AbortController();
 
-  static async open(page: Page, job: Exceedance): Promise<ExceedanceMap> {
+  static async open(page: Page, job: Exceedance, fit: Fit | undefined): Promise<ExceedanceMap> {
+    if (!fit) return new ExceedanceMap(page, job);
     const legend = async (query: Query): Promise<Legend> =>
-      (await page.api.get<{ legend: Legend }>(`/v1/fits/${job.fit}/tilejson`, query)).legend;
+      (await page.api.get<{ legend: Legend }>(`/v1/fits/${fit.id}/tilejson`, query)).legend;
     const [chances, amounts] = await Promise.all([
       legend({ layer: "p_exceed", threshold: job.threshold }),
       legend({ layer: "mean" }),
@@ -43,11 +45,15 @@ export class ExceedanceMap {
   private constructor(
     private readonly page: Page,
     private readonly job: Exceedance,
-    private readonly chances: Legend,
-    private readonly amounts: Legend,
+    private readonly chances?: Legend,
+    private readonly amounts?: Legend,
   ) {
     this.path = `/v1/exceedances/${job.id}`;
     this.map = new FieldMap(extent(job), page.signal);
+    if (!chances)
+      this.map.setLegend(
+        notice("warn", "The map takes its colours from a fit, and this network has none left."),
+      );
     this.map.onHover((lon, lat) => {
       const text = this.describe(lon, lat);
       return text && [el("b", {}, text), el("div", { class: "muted" }, position(lon, lat))];
@@ -73,6 +79,7 @@ export class ExceedanceMap {
   /** A grid that is not a probability, on a scale from zero to its highest value. */
   showAmount(layer: string, period: string, values: Cells, title: string, unit: string): void {
     this.select(layer, { period });
+    if (!this.amounts) return;
     const highest = values.flat().reduce<number>((top, value) => Math.max(top, value ?? 0), 0) || 1;
     const roundness = 2 * 10 ** Math.floor(Math.log10(highest / 3));
     const legend = rescaled(this.amounts, title, unit, 0, Math.ceil(highest / roundness) * roundness);
@@ -106,6 +113,7 @@ export class ExceedanceMap {
   }
 
   private paintChance(values: Cells, errors: Cells, title: string): void {
+    if (!this.chances) return;
     const legend = { ...this.chances, title, unit: null };
     this.map.show({ lon: this.job.lon, lat: this.job.lat, values, legend });
     this.map.setLegend(legendElement(legend, percent));

@@ -6,21 +6,24 @@ import { card, heading, notice } from "../../ui/blocks";
 import { field, select } from "../../ui/controls";
 import { el, fill } from "../../ui/dom";
 import { number, pollutantName, timeLabel } from "../../ui/format";
+import type { Fit } from "../fits/fit";
 import type { Page } from "../page";
-import { listLink } from "../reports/jobs";
+import { deleteButton, subtitle } from "../reports/jobs";
 import { periodLabel, stepNoun } from "../reports/parts";
 import { outcomeFigures, stepsCard, zoneTable } from "./figures";
 import { ExceedanceMap } from "./map";
-import { type Exceedance, type Fit, limitLabel, outcomes } from "./words";
+import { type Exceedance, limitLabel, outcomes } from "./words";
 
 const STEP_LAYER = "p_exceed";
 
 export async function report(page: Page, job: Exceedance): Promise<HTMLElement[]> {
   const { api, params } = page;
-  const { request: fit } = await api.get<Fit>(`/v1/fits/${job.fit}`);
-  const noun = stepNoun(fit.step);
+  // A result outlives its fit. The colour scales are the same for every fit, so another can lend them.
+  const fits = await api.rows<Fit>("/v1/fits", { network: job.network, status: "succeeded" });
+  const own = fits.find(({ id }) => id === job.fit);
+  const noun = own ? stepNoun(own.request.step) : "step";
   const level = `${number(job.threshold)} ${job.unit}`;
-  const map = await ExceedanceMap.open(page, job);
+  const map = await ExceedanceMap.open(page, job, own ?? fits[0]);
   const figures = el("div", { class: "stack" });
   const zones = el("div", { class: "stack", hidden: !job.zones?.length });
 
@@ -99,15 +102,14 @@ export async function report(page: Page, job: Exceedance): Promise<HTMLElement[]
   ];
   return [
     heading(
-      `${pollutantName(fit.pollutant)} above ${level}`,
-      [
+      `${pollutantName(own?.request.pollutant ?? "Values")} above ${level}`,
+      subtitle(
+        "exceedance",
         job.standard?.title,
         periodLabel(job.from, job.to),
-        `${number(job.realisations)} realisations of ${fit.model}`,
-      ]
-        .filter(Boolean)
-        .join(" · "),
-      listLink("exceedance"),
+        `${number(job.realisations)} realisations of ${own?.request.model ?? "a deleted fit"}`,
+      ),
+      deleteButton(page, "exceedance", job.id),
     ),
     ...cautions.map((text) => notice("warn", text)),
     el(

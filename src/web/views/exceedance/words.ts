@@ -2,10 +2,10 @@
 
 import type { Schema } from "../../api/types";
 import { number } from "../../ui/format";
+import { STEPS } from "../fits/fit";
 import type { JobOf } from "../reports/jobs";
-import { counted, STEP_OPTIONS } from "../reports/parts";
+import { counted } from "../reports/parts";
 
-export type Fit = JobOf<Schema["FitRequest"]>;
 export type NamedStandard = Schema["Standard"] & { name: string };
 export type Exceedance = JobOf<Schema["ExceedanceRequest"]> &
   Schema["ExceedanceResult"] & { fit: string; converged: boolean; zones?: Schema["ZoneReport"][] };
@@ -28,8 +28,8 @@ type LimitForm = Pick<Schema["ComplianceRow"], "averaging" | "allowed" | "percen
 export function limitLabel(limit: LimitForm, level: number, unit: string): string {
   const { averaging, allowed, percentile, rank, years = 1 } = limit;
   return [
-    `${STEP_OPTIONS.find(({ value }) => value === averaging)?.label} ${number(level)} ${unit}`,
-    typeof allowed === "number" && `${allowed} allowed a year`,
+    `${STEPS[averaging as Schema["Step"]]} up to ${number(level)} ${unit}`,
+    allowed && `except ${allowed} a year`,
     percentile && `percentile ${percentile}`,
     rank && `rank ${rank}`,
     years > 1 && `over ${years} years`,

@@ -10,7 +10,7 @@ import { isPollutant, pollutantName } from "../../ui/format";
 import { actionForm, checkbox } from "../../ui/forms";
 import { STEPS } from "./fit";
 
-const MODELS: Record<string, string> = {
+export const MODELS: Record<string, string> = {
   multiscale: "Recommended. Lasting, slow and fast patterns, for maps, forecasts and whole years.",
   gp: "The fastest spatial model. Steps do not inform each other.",
   ar: "Autoregressive, for covariates whose effect lingers.",

@@ -1,12 +1,14 @@
 // What validations and exceedances share as jobs: their list, their form, and the wait for a result.
 
 import { isRunning } from "../../api/client";
+import { requireKey, storedKey } from "../../api/key";
 import type { Schema } from "../../api/types";
 import { href, navigate, reload } from "../../route";
 import { type Column, card, heading, notice, statusBadge, table } from "../../ui/blocks";
 import { button } from "../../ui/controls";
 import { type Child, el, fill } from "../../ui/dom";
 import { moment } from "../../ui/format";
+import { actionForm, confirmButton } from "../../ui/forms";
 import { emptyState, followJob, isAbort, messageOf } from "../../ui/states";
 import type { Page } from "../page";
 
@@ -41,29 +43,31 @@ export function jobList<Request>(
 
 /** A form that submits `request()` and opens the new job. A refusal leaves the fields as they are. */
 export function jobForm({ api }: Page, kind: Kind, request: () => unknown, ...fields: Child[]): HTMLElement {
-  const refusal = el("div", { hidden: true });
-  const start = el("button", { class: "button primary" }, `Start ${kind}`);
-  const onsubmit = async (event: Event): Promise<void> => {
-    event.preventDefault();
-    start.disabled = true;
-    refusal.hidden = true;
-    try {
-      const { id } = await api.post<Schema["Accepted"]>(`/v1/${kind}s`, await request());
-      navigate(kind, { [kind]: id });
-    } catch (error) {
-      fill(refusal, notice("bad", messageOf(error)));
-      refusal.hidden = false;
-    }
-    start.disabled = false;
+  const start = async (): Promise<void> => {
+    await requireKey();
+    const { id } = await api.post<Schema["Accepted"]>(`/v1/${kind}s`, await request());
+    navigate(kind, { [kind]: id });
   };
-  return card(
-    `New ${kind}`,
-    el("form", { class: "stack", onsubmit }, fields, refusal, el("div", { class: "row" }, start)),
-  );
+  return card(`New ${kind}`, actionForm(`Start ${kind}`, start, fields));
 }
 
-export function listLink(kind: Kind): HTMLElement {
-  return el("a", { class: "button quiet", href: href(kind) }, `All ${kind}s`);
+function jobPath(kind: Kind, id: string): string {
+  return `/v1/${kind}s/${encodeURIComponent(id)}`;
+}
+
+export function deleteButton({ api }: Page, kind: Kind, id: string): Child {
+  const remove = async (): Promise<void> => {
+    await api.delete(jobPath(kind, id));
+    navigate(kind);
+  };
+  return storedKey() && confirmButton("Delete", `Delete this ${kind}?`, "Links to it stop working.", remove);
+}
+
+/** A link back to the list, followed by whatever `facts` there are. */
+export function subtitle(kind: Kind, ...facts: (string | undefined)[]): Child {
+  const known = facts.filter(Boolean);
+  const link = el("a", { href: href(kind) }, `All ${kind}s`);
+  return [el("span", { class: "no-print" }, link, known.length > 0 && " · "), known.join(" · ")];
 }
 
 /** A button that waits for its action, and says beside itself why that failed. */
@@ -80,18 +84,28 @@ export function actionButton(label: string, action: () => Promise<void>): HTMLEl
 
 /** The job once it has succeeded. Until then the page shows its progress, or why there is no result. */
 export async function succeededJob<Job extends Pick<Schema["Job"], "status" | "progress" | "error">>(
-  { api, root }: Page,
+  page: Page,
   kind: Kind,
   id: string,
 ): Promise<Job | null> {
-  const path = `/v1/${kind}s/${encodeURIComponent(id)}`;
+  const { api, root } = page;
+  const path = jobPath(kind, id);
   const title = kind === "validation" ? "Validation" : "Exceedance";
   let job = await api.get<Job>(path);
   if (isRunning(job)) {
     const progress = el("div", {});
-    const cancel = actionButton("Cancel", () => api.delete(path).then(reload));
+    const cancel = confirmButton(
+      `Cancel ${kind}`,
+      `Cancel this ${kind}?`,
+      "The work so far is lost.",
+      async () => {
+        // DELETE removes a job that has ended while the question was open.
+        if (isRunning(await api.get<Job>(path))) await api.delete(path);
+        reload();
+      },
+    );
     const hint = el("p", { class: "muted" }, "It keeps running if you leave this page.");
-    fill(root, heading(title, null, listLink(kind)), card("Working", progress, hint, cancel));
+    fill(root, heading(title, subtitle(kind), storedKey() && cancel), card("Working", progress, hint));
     job = await followJob<Job>(api, path, progress);
   }
   fill(root);
@@ -100,6 +114,6 @@ export async function succeededJob<Job extends Pick<Schema["Job"], "status" | "p
     job.status === "failed"
       ? notice("bad", `This ${kind} failed. `, messageOf(job.error))
       : notice("warn", `This ${kind} was cancelled.`);
-  fill(root, heading(title, null, listLink(kind)), outcome);
+  fill(root, heading(title, subtitle(kind), deleteButton(page, kind, id)), outcome);
   return null;
 }

@@ -4,16 +4,10 @@ import "./reports.css";
 import type { Schema } from "../../api/types";
 import type { Option } from "../../ui/controls";
 import { type Child, el } from "../../ui/dom";
-import { isPollutant, number, pollutantName, timeLabel } from "../../ui/format";
+import { fixed, isPollutant, number, pollutantName, timeLabel } from "../../ui/format";
+import { STEPS } from "../fits/fit";
 
-export const STEP_OPTIONS: { value: Schema["Step"]; label: string }[] = [
-  { value: "day", label: "Daily mean" },
-  { value: "hour", label: "Hourly mean" },
-  { value: "daily_max_8h", label: "Daily 8-hour maximum" },
-  { value: "daily_max_hour", label: "Daily 1-hour maximum" },
-  { value: "month", label: "Monthly mean" },
-  { value: "year", label: "Yearly mean" },
-];
+export const STEP_OPTIONS = Object.entries(STEPS).map(([value, label]) => ({ value, label }));
 
 /** What one step is called. */
 export function stepNoun(step: Schema["Step"] = "day"): string {
@@ -23,6 +17,12 @@ export function stepNoun(step: Schema["Step"] = "day"): string {
 export function counted(count: number, noun: string): string {
   const figure = number(count);
   return `${figure} ${noun}${figure === "1" ? "" : "s"}`;
+}
+
+/** Formats a column to equal decimals, enough for three digits of a `typical` value. */
+export function columnFormat(typical: number): (value: number) => string {
+  const decimals = Math.min(Math.max(2 - Math.floor(Math.log10(typical)), 0), 6);
+  return (value) => fixed(value, decimals);
 }
 
 export function periodLabel(from?: string | null, to?: string | null): string {
@@ -58,7 +58,7 @@ export function caption(...children: Child[]): HTMLElement {
 
 /** A figure, followed by its interval in small print. */
 export function withInterval(figure: string, lower: string, upper: string): HTMLElement {
-  return el("span", { class: "estimate" }, figure, " ", el("small", {}, `${lower} to ${upper}`));
+  return el("span", { class: "estimate" }, figure, " ", el("small", {}, `(${lower} to ${upper})`));
 }
 
 /** A bar filled to `share`, from 0 to 1, beside the figure that it repeats. */

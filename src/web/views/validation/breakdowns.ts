@@ -10,7 +10,7 @@ import { button } from "../../ui/controls";
 import { type Child, el, fill } from "../../ui/dom";
 import { clockSeconds, fixed, number, percent } from "../../ui/format";
 import type { Page } from "../page";
-import { caption, meter } from "../reports/parts";
+import { caption, columnFormat, meter } from "../reports/parts";
 import { alarmPlot, PLOT_HEIGHT } from "./plots";
 import type { Validation } from "./words";
 
@@ -115,6 +115,7 @@ function distancePlot({ folds, unit, request }: Validation, stations: Group[], s
 function stationTable({ unit }: Validation, stations: Group[]): HTMLElement {
   const rows = stations.toSorted((a, b) => b.rmse - a.rmse);
   const worst = rows[0]?.rmse ?? 1;
+  const error = columnFormat(worst);
   const body = el("div", {});
   let showsAll = currentRoute().params.get("stations") === "all";
   const toggle = button("", () => {
@@ -127,9 +128,9 @@ function stationTable({ unit }: Validation, stations: Group[]): HTMLElement {
     const list = table<Group>(
       [
         { title: "Station", cell: ({ station }) => station },
-        { title: `RMSE (${unit})`, cell: ({ rmse }) => meter(rmse / worst, number(rmse)) },
-        { title: "Bias", cell: ({ bias }) => fixed(bias, 2), numeric: true },
-        { title: "CRPS", cell: ({ crps }) => number(crps), numeric: true },
+        { title: `RMSE (${unit})`, cell: ({ rmse }) => meter(rmse / worst, error(rmse)) },
+        { title: "Bias", cell: ({ bias }) => error(bias), numeric: true },
+        { title: "CRPS", cell: ({ crps }) => error(crps), numeric: true },
         { title: "95% coverage", cell: ({ coverage_95 }) => percent(coverage_95), numeric: true },
         { title: "Readings", cell: ({ n }) => number(n), numeric: true },
       ],

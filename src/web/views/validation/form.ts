@@ -3,27 +3,13 @@
 import type { Schema } from "../../api/types";
 import { field, select } from "../../ui/controls";
 import { el, fill } from "../../ui/dom";
+import { MODELS } from "../fits/form";
 import type { Page } from "../page";
 import { jobForm } from "../reports/jobs";
 import { numberIn, numberInput, STEP_OPTIONS, variableOptions } from "../reports/parts";
 
 type SchemeKind = Schema["Scheme"]["kind"];
 
-const MODELS: Record<Schema["ModelKind"], string> = {
-  multiscale: "The default: lasting, slow and fast fields",
-  gp: "A spatial field, each step on its own",
-  ar: "Autoregressive in time",
-  gpp: "A smooth field from knots",
-  ar1_field: "A field with memory",
-  rw_field: "A field that drifts",
-  regression: "Covariates only",
-  gam: "Splines",
-  stok: "Space-time kriging",
-  sis: "Indicator simulation",
-  stsis: "Space-time indicator simulation",
-  idw: "Inverse distance, a baseline",
-  persistence: "The last reading, for forecasts only",
-};
 const FIRST_CHOICE = ["multiscale", "gp", "idw"];
 
 const SCHEMES: Record<SchemeKind, string> = {
@@ -39,19 +25,21 @@ function names(input: HTMLInputElement): string[] {
 }
 
 /** The choice of scheme, with the fields that it needs. */
-function schemeFields(): { element: HTMLElement; value: () => Schema["Scheme"] } {
+function schemeFields(refit: HTMLInputElement): { element: HTMLElement; value: () => Schema["Scheme"] } {
   const folds = numberInput({ value: "5", min: "2", step: "1" });
   const stations = el("input", { required: true });
   const from = el("input", { type: "date", required: true });
   const horizon = numberInput({ value: "1", min: "1", step: "1" });
   const needs: Record<SchemeKind, () => HTMLElement[]> = {
-    leave_one_station_out: () => [],
+    leave_one_station_out: () => [
+      field("Refit", el("span", { class: "refit-choice" }, refit), "Anew for each station, which is slower"),
+    ],
     k_fold: () => [field("Groups", folds)],
     spatial_blocks: () => [field("Regions", folds)],
     holdout: () => [field("Stations", stations, "Separated by commas")],
     forecast: () => [field("Forecast from", from), field("Steps ahead", horizon)],
   };
-  const details = el("div", { class: "scheme-fields" });
+  const details = el("div", { class: "scheme-fields" }, needs.leave_one_station_out());
   const options = Object.entries(SCHEMES).map(([value, label]) => ({ value, label }));
   const choice = select(options, null, (kind) => fill(details, needs[kind as SchemeKind]()));
   const value = (): Schema["Scheme"] => {
@@ -70,7 +58,8 @@ export function validationForm(page: Page, network: Schema["NetworkDetails"]): H
   const [from, to] = [el("input", { type: "date" }), el("input", { type: "date" })];
   const threshold = numberInput({ placeholder: "90th percentile" });
   const covariates = el("input", { placeholder: "None" });
-  const scheme = schemeFields();
+  const refit = el("input", { type: "checkbox" });
+  const scheme = schemeFields(refit);
   const models = el(
     "div",
     { class: "model-choices" },
@@ -91,6 +80,7 @@ export function validationForm(page: Page, network: Schema["NetworkDetails"]): H
       (box) => box.value as Schema["ModelKind"],
     ),
     scheme: scheme.value(),
+    refit: refit.isConnected && refit.checked,
     from: from.value || undefined,
     to: to.value || undefined,
     threshold: numberIn(threshold),

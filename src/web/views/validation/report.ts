@@ -7,9 +7,10 @@ import { button, field, select } from "../../ui/controls";
 import { type Child, el, fill } from "../../ui/dom";
 import { fixed, moment, number, percent, pollutantName } from "../../ui/format";
 import { deferred, messageOf } from "../../ui/states";
+import { STEPS } from "../fits/fit";
 import type { Page } from "../page";
-import { actionButton, listLink } from "../reports/jobs";
-import { caption, meter, periodLabel, STEP_OPTIONS, withInterval } from "../reports/parts";
+import { actionButton, deleteButton, subtitle } from "../reports/jobs";
+import { caption, columnFormat, meter, periodLabel, withInterval } from "../reports/parts";
 import { breakdowns, suspects } from "./breakdowns";
 import { accuracyPlot, pitHistogram, scatterPlot } from "./plots";
 import { intervalVerdict, rankedScores, schemeLabel, type Validation, verdict } from "./words";
@@ -21,7 +22,6 @@ export function report(page: Page, validation: Validation): HTMLElement[] {
   const ranked = rankedScores(validation);
   const best = ranked[0];
   if (!best) throw new Error("This validation scored no model.");
-  const step = STEP_OPTIONS.find(({ value }) => value === request.step)?.label;
   const download = (label: string, part: string, by?: string): HTMLElement =>
     actionButton(label, () =>
       page.api.download(`/v1/validations/${id}/${part}`, { format: "csv", by }, `validation-${part}.csv`),
@@ -29,8 +29,13 @@ export function report(page: Page, validation: Validation): HTMLElement[] {
   return [
     heading(
       `Validation of ${pollutantName(request.pollutant)} in ${request.network}`,
-      [schemeLabel(request.scheme), step, periodLabel(request.from, request.to)].join(" · "),
-      listLink("validation"),
+      subtitle(
+        "validation",
+        schemeLabel(request.scheme),
+        STEPS[request.step ?? "day"],
+        periodLabel(request.from, request.to),
+      ),
+      deleteButton(page, "validation", id),
       download("Scores CSV", "scores", "station"),
       download("Predictions CSV", "predictions"),
       button("Print", () => print(), "primary"),
@@ -58,7 +63,7 @@ function summary(validation: Validation, best: Scores): HTMLElement {
       "div",
       { class: "stats" },
       stat("Mean miss", `${number(best.mae)} ${unit}`, `RMSE ${number(best.rmse)}`),
-      stat("Bias", `${fixed(best.bias, 2)} ${unit}`, "Predicted minus observed"),
+      stat("Bias", `${columnFormat(best.mae)(best.bias)} ${unit}`, "Predicted minus observed"),
       stat("Inside the 95% interval", percent(best.coverage_95, 1), `${number(best.width_95)} ${unit} wide`),
       stat("Hidden readings", number(best.n), `Figures for ${best.model}`),
     ),
@@ -67,6 +72,7 @@ function summary(validation: Validation, best: Scores): HTMLElement {
 
 function comparison({ unit, comparisons, fairmode }: Validation, ranked: Scores[]): HTMLElement {
   const worst = Math.max(...ranked.map(({ crps }) => crps));
+  const error = columnFormat(worst);
   const name = (row: Scores): Child => [
     el("b", {}, row.model),
     " ",
@@ -87,12 +93,12 @@ function comparison({ unit, comparisons, fairmode }: Validation, ranked: Scores[
   };
   const columns: Column<Scores>[] = [
     { title: "Model", cell: name },
-    { title: "CRPS", cell: ({ crps }) => meter(crps / worst, number(crps)) },
-    { title: "RMSE", cell: ({ rmse }) => number(rmse), numeric: true },
-    { title: "MAE", cell: ({ mae }) => number(mae), numeric: true },
-    { title: "Bias", cell: ({ bias }) => fixed(bias, 2), numeric: true },
+    { title: "CRPS", cell: ({ crps }) => meter(crps / worst, error(crps)) },
+    { title: "RMSE", cell: ({ rmse }) => error(rmse), numeric: true },
+    { title: "MAE", cell: ({ mae }) => error(mae), numeric: true },
+    { title: "Bias", cell: ({ bias }) => error(bias), numeric: true },
     { title: "95% coverage", cell: intervals, numeric: true },
-    { title: "95% width", cell: ({ width_95 }) => number(width_95), numeric: true },
+    { title: "95% width", cell: ({ width_95 }) => error(width_95), numeric: true },
     { title: "Brier skill", cell: ({ brier_skill }) => fixed(brier_skill, 2), numeric: true },
   ];
   const tests = comparisons.filter(({ score }) => score === "crps");
