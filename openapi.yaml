@@ -1151,6 +1151,252 @@ paths:
       security:
       - {}
       - key: []
+  /v1/fits/{id}/tilejson:
+    get:
+      tags:
+      - fits
+      summary: Describe the tiles as TileJSON
+      description: The tiles' URL is built from the request's `Host` and `X-Forwarded-Proto`.
+      operationId: get_tilejson
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: date
+        in: query
+        description: The day, for a daily fit. The default is the last one of the data.
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: The hour, for an hourly fit.
+        required: false
+        schema:
+          type: string
+      - name: layer
+        in: query
+        description: The default is `mean`. `p_exceed` needs `threshold`. `category` needs `index`, and shows the median's category.
+        required: false
+        schema:
+          type: string
+          enum:
+          - mean
+          - sd
+          - median
+          - lower
+          - upper
+          - p_exceed
+          - category
+      - name: threshold
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: index
+        in: query
+        description: An index that `/v1/indices` lists.
+        required: false
+        schema:
+          type: string
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: min
+        in: query
+        description: The low end of the colour scale. The default comes from the fit's readings.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: max
+        in: query
+        description: The high end of the colour scale.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: bbox
+        in: query
+        description: The domain, as `west,south,east,north`. The default covers the stations.
+        required: false
+        schema:
+          type: string
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      responses:
+        '200':
+          description: The tiles' URL, domain and legend
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TileJson'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/fits/{id}/tiles/{z}/{x}/{y}:
+    get:
+      tags:
+      - fits
+      summary: Get a web-map tile
+      description: Tiles are 256 pixels wide, in Web Mercator, and transparent outside the domain.
+      operationId: get_tile
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: z
+        in: path
+        description: The zoom, from 0 to 22.
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: x
+        in: path
+        description: The column, from 180° west.
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: y
+        in: path
+        description: The row, from the north, followed by `.png`.
+        required: true
+        schema:
+          type: string
+          pattern: ^[0-9]+\.png$
+        example: 10.png
+      - name: date
+        in: query
+        description: The day, for a daily fit. The default is the last one of the data.
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: The hour, for an hourly fit.
+        required: false
+        schema:
+          type: string
+      - name: layer
+        in: query
+        description: The default is `mean`. `p_exceed` needs `threshold`. `category` needs `index`, and shows the median's category.
+        required: false
+        schema:
+          type: string
+          enum:
+          - mean
+          - sd
+          - median
+          - lower
+          - upper
+          - p_exceed
+          - category
+      - name: threshold
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: index
+        in: query
+        description: An index that `/v1/indices` lists.
+        required: false
+        schema:
+          type: string
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: min
+        in: query
+        description: The low end of the colour scale. The default comes from the fit's readings.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: max
+        in: query
+        description: The high end of the colour scale.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: bbox
+        in: query
+        description: The domain, as `west,south,east,north`. The default covers the stations.
+        required: false
+        schema:
+          type: string
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      responses:
+        '200':
+          description: The tile
+          content:
+            image/png: {}
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
   /v1/indices:
     get:
       tags:
@@ -1992,6 +2238,250 @@ paths:
             text/csv:
               schema:
                 type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/live/{name}/tilejson:
+    get:
+      tags:
+      - live
+      summary: Describe the tiles as TileJSON
+      description: The tiles' URL is built from the request's `Host` and `X-Forwarded-Proto`.
+      operationId: get_tilejson_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: date
+        in: query
+        description: The day, for a daily fit. The default is the last one of the data.
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: The hour, for an hourly fit.
+        required: false
+        schema:
+          type: string
+      - name: layer
+        in: query
+        description: The default is `mean`. `p_exceed` needs `threshold`. `category` needs `index`, and shows the median's category.
+        required: false
+        schema:
+          type: string
+          enum:
+          - mean
+          - sd
+          - median
+          - lower
+          - upper
+          - p_exceed
+          - category
+      - name: threshold
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: index
+        in: query
+        description: An index that `/v1/indices` lists.
+        required: false
+        schema:
+          type: string
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: min
+        in: query
+        description: The low end of the colour scale. The default comes from the fit's readings.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: max
+        in: query
+        description: The high end of the colour scale.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: bbox
+        in: query
+        description: The domain, as `west,south,east,north`. The default covers the stations.
+        required: false
+        schema:
+          type: string
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      responses:
+        '200':
+          description: The tiles' URL, domain and legend
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TileJson'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
+  /v1/live/{name}/tiles/{z}/{x}/{y}:
+    get:
+      tags:
+      - live
+      summary: Get a web-map tile
+      description: Tiles are 256 pixels wide, in Web Mercator, and transparent outside the domain.
+      operationId: get_tile_live
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: z
+        in: path
+        description: The zoom, from 0 to 22.
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: x
+        in: path
+        description: The column, from 180° west.
+        required: true
+        schema:
+          type: integer
+          format: int64
+      - name: y
+        in: path
+        description: The row, from the north, followed by `.png`.
+        required: true
+        schema:
+          type: string
+          pattern: ^[0-9]+\.png$
+        example: 10.png
+      - name: date
+        in: query
+        description: The day, for a daily fit. The default is the last one of the data.
+        required: false
+        schema:
+          type: string
+      - name: time
+        in: query
+        description: The hour, for an hourly fit.
+        required: false
+        schema:
+          type: string
+      - name: layer
+        in: query
+        description: The default is `mean`. `p_exceed` needs `threshold`. `category` needs `index`, and shows the median's category.
+        required: false
+        schema:
+          type: string
+          enum:
+          - mean
+          - sd
+          - median
+          - lower
+          - upper
+          - p_exceed
+          - category
+      - name: threshold
+        in: query
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: index
+        in: query
+        description: An index that `/v1/indices` lists.
+        required: false
+        schema:
+          type: string
+      - name: level
+        in: query
+        description: The probability between `lower` and `upper`. The default is 0.95.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: min
+        in: query
+        description: The low end of the colour scale. The default comes from the fit's readings.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: max
+        in: query
+        description: The high end of the colour scale.
+        required: false
+        schema:
+          type: number
+          format: double
+      - name: bbox
+        in: query
+        description: The domain, as `west,south,east,north`. The default covers the stations.
+        required: false
+        schema:
+          type: string
+      - name: target
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What is predicted.
+          enum:
+          - reading
+          - 'true'
+      - name: covariates
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What to do where a covariate is unknown at a target.
+          enum:
+          - require
+          - interpolate
+      responses:
+        '200':
+          description: The tile
+          content:
+            image/png: {}
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3688,6 +4178,16 @@ components:
         name:
           type: string
       additionalProperties: false
+    ColourScale:
+      type: object
+      description: Stops stand equally spaced along the scale. Colours blend between them, unless they are labelled categories.
+      required:
+      - stops
+      properties:
+        stops:
+          type: array
+          items:
+            $ref: '#/components/schemas/Stop'
     Comparison:
       type: object
       description: The test's fields are null with only one station or one stretch of time.
@@ -5439,6 +5939,20 @@ components:
               - number
               - 'null'
               format: float
+    Legend:
+      allOf:
+      - $ref: '#/components/schemas/ColourScale'
+      - type: object
+        required:
+        - title
+        properties:
+          title:
+            type: string
+          unit:
+            type:
+            - string
+            - 'null'
+            description: Null for a probability.
     Limit:
       type: object
       description: Without `allowed`, `percentile` or `rank`, no value may be above the level.
@@ -6972,6 +7486,24 @@ components:
         properties:
           time:
             type: string
+    Stop:
+      type: object
+      required:
+      - value
+      - colour
+      properties:
+        colour:
+          type: string
+          example: '#fcfdbf'
+        label:
+          type:
+          - string
+          - 'null'
+          description: A category's name.
+        value:
+          type: number
+          format: double
+          description: For a category, the value above which it begins.
     SummaryMaps:
       type: object
       required:
@@ -8063,6 +8595,55 @@ components:
           - string
           - 'null'
           description: The unit of the values, where they share one.
+    TileJson:
+      allOf:
+      - $ref: '#/components/schemas/Origin'
+      - type: object
+        required:
+        - tilejson
+        - name
+        - tiles
+        - minzoom
+        - maxzoom
+        - bounds
+        - center
+        - time
+        - legend
+        properties:
+          bounds:
+            type: array
+            items:
+              type: number
+              format: double
+            description: The domain's west, south, east and north. East is above 180 when the domain crosses that meridian.
+          center:
+            type: array
+            items:
+              type: number
+              format: double
+            description: The longitude, latitude and zoom at which the domain fills a screen.
+          legend:
+            $ref: '#/components/schemas/Legend'
+          maxzoom:
+            type: integer
+            format: int32
+            minimum: 0
+          minzoom:
+            type: integer
+            format: int32
+            minimum: 0
+          name:
+            type: string
+          tilejson:
+            type: string
+          tiles:
+            type: array
+            items:
+              type: string
+            description: One URL. It fixes the date and the scale, so that its tiles always match this legend.
+          time:
+            type: string
+      description: TileJSON 3.0.0, with the legend beside it.
     TransformKind:
       type: string
       description: The scale on which readings are modelled.

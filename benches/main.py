@@ -12,6 +12,7 @@ import peers
 import recovery
 import spacetime
 import stress
+import tiles
 import validation
 import yang
 
@@ -20,6 +21,7 @@ Case = Callable[[panels.Panel], Iterator[str]]
 OURS: dict[str, Case] = {
     "fit": cases.fit_speed,
     "map": cases.map_speed,
+    "tiles": tiles.tile_speed,
     "predict": cases.predict_speed,
     "exposures": cases.exposure_speed,
     "live": cases.live_speed,

@@ -1,13 +1,14 @@
 //! A stored fit, opened for prediction.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{LATITUDES, LONGITUDES, check_range};
 use crate::models::dataset::{CovariateValues, Dataset};
 use crate::models::fit::FitState;
 use crate::models::predictor::{Cell, Place, Predictor};
 use crate::models::{self, ModelError};
+use crate::stats::moments::mean_and_sd;
 use crate::stats::sphere::Position;
 
 /// The most steps past the end of the data that are forecast.
@@ -25,6 +26,15 @@ pub struct Fitted {
     pub(super) sites: Vec<[f64; 3]>,
     /// Whether readings inform the steps after them.
     has_memory: bool,
+    span: OnceLock<Span>,
+}
+
+/// Where the readings lie, leaving out the most extreme one in 200 on either side.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub low: f64,
+    pub high: f64,
+    pub sd: f64,
 }
 
 impl Fitted {
@@ -41,6 +51,7 @@ impl Fitted {
             covariates,
             sites,
             has_memory: true,
+            span: OnceLock::new(),
         })
     }
 
@@ -71,6 +82,17 @@ impl Fitted {
 
     pub fn data(&self) -> &Dataset {
         &self.data
+    }
+
+    pub fn span(&self) -> Span {
+        *self.span.get_or_init(|| {
+            let mut readings: Vec<_> = self.data.readings().collect();
+            let (extreme, count) = (readings.len() / 200, readings.len());
+            let mut nth = |rank| *readings.select_nth_unstable_by(rank, f64::total_cmp).1;
+            let (low, high) = (nth(extreme), nth(count - 1 - extreme));
+            let (_, sd) = mean_and_sd(readings.iter().map(|value| value.clamp(low, high)));
+            Span { low, high, sd }
+        })
     }
 
     /// The memory that it holds, data set included.

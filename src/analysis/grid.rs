@@ -118,6 +118,15 @@ impl Grid {
             .collect()
     }
 
+    pub fn middle(&self) -> Position {
+        Self {
+            nx: 1,
+            ny: 1,
+            ..*self
+        }
+        .centre(0)
+    }
+
     pub fn centre(&self, cell: usize) -> Position {
         let (width, height) = self.cell_size();
         let lon = self.west + ((cell % self.nx) as f64 + 0.5) * width;

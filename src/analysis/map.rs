@@ -8,7 +8,7 @@ use super::region::{Region, cells_within};
 use super::{Fitted, Options, Statistics};
 use crate::models::ModelError;
 use crate::models::predictor::{Cell, MAX_CELLS_PER_CALL, Place};
-use crate::stats::sphere::chord;
+use crate::stats::sphere::{Position, chord};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct MapRequest {
@@ -59,16 +59,7 @@ pub fn map_within(
     let mut statistics = Statistics::filled(grid.cells(), f32::NAN, options);
     // One chunk at a time bounds the memory. The threads work within it.
     for chunk in inside.chunks(MAX_CELLS_PER_CALL) {
-        let places: Vec<_> = chunk
-            .iter()
-            .map(|&cell| Place {
-                position: grid.centre(cell),
-                station: None,
-            })
-            .collect();
-        let cells: Vec<_> = (0..places.len() as u32)
-            .map(|place| Cell { place, step })
-            .collect();
+        let (places, cells) = new_sites(chunk.iter().map(|&cell| grid.centre(cell)), step);
         statistics.scatter(
             Statistics::compute(fitted, &places, &cells, &|_, _| None, options)?,
             chunk.iter().copied(),
@@ -93,4 +84,23 @@ pub fn map_within(
         statistics,
         distance_km,
     })
+}
+
+/// A cell for each position, all at one step.
+pub(super) fn new_sites(
+    positions: impl Iterator<Item = Position>,
+    step: i64,
+) -> (Vec<Place>, Vec<Cell>) {
+    positions
+        .zip(0..)
+        .map(|(position, place)| {
+            (
+                Place {
+                    position,
+                    station: None,
+                },
+                Cell { place, step },
+            )
+        })
+        .unzip()
 }

@@ -16,10 +16,11 @@ pub mod simulation;
 mod statistics;
 #[cfg(test)]
 mod tests;
+pub mod tile;
 pub mod validation;
 
 pub use fitted::{Fitted, MAX_HORIZON_STEPS};
-pub use statistics::{CovariatePolicy, Options, Statistics};
+pub use statistics::{CovariatePolicy, Options, Statistic, Statistics};
 
 use std::ops::RangeInclusive;
 

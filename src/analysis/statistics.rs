@@ -62,6 +62,11 @@ impl Options {
         }
     }
 
+    /// The probability below `lower`.
+    fn tail(&self) -> f64 {
+        (1.0 - self.level) / 2.0
+    }
+
     pub fn check(&self) -> Result<(), ModelError> {
         check_range("level", self.level, 0.01..=0.9999)?;
         self.threshold.map_or(Ok(()), |threshold| {
@@ -126,30 +131,13 @@ impl Statistics {
         given: Given,
         options: &Options,
     ) -> Result<Self, ModelError> {
-        let covariates = TargetCovariates::new(fitted, places, given, options.covariates);
-        let marginals = fitted.predictor.marginals(
-            &Targets {
-                places,
-                cells,
-                covariates: &covariates,
-            },
-            options.target,
-        )?;
+        let (marginals, notes) = marginals(fitted, places, cells, given, options)?;
         let statistics = Self {
-            notes: covariates
-                .notes()
-                .into_iter()
-                .chain(fitted.climatology_note(cells))
-                .collect(),
+            notes,
             ..Self::of(&marginals, options)
         };
-        let broken = statistics.columns().find(|(_, column)| {
-            column.len() != cells.len() || column.iter().any(|value| !value.is_finite())
-        });
-        if let Some((name, _)) = broken {
-            return Err(ModelError::Numerical(format!(
-                "a prediction has no finite {name}"
-            )));
+        for (name, column) in statistics.columns() {
+            check_column(name, column, cells)?;
         }
         Ok(statistics)
     }
@@ -179,7 +167,7 @@ impl Statistics {
     }
 
     fn of(marginals: &Marginals, options: &Options) -> Self {
-        let tail = (1.0 - options.level) / 2.0;
+        let tail = options.tail();
         let [mut median, mut lower, mut upper] = Default::default();
         let quantiles: [(&mut Vec<f32>, f64); 3] = [
             (&mut median, 0.5),
@@ -216,6 +204,78 @@ impl Statistics {
             categories,
             notes: Vec::new(),
         }
+    }
+}
+
+/// One of the columns, for a picture that needs no other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Statistic {
+    Mean,
+    Sd,
+    Median,
+    Lower,
+    Upper,
+    PExceed,
+}
+
+impl Statistic {
+    pub fn check(self, options: &Options) -> Result<(), ModelError> {
+        match (self, options.threshold) {
+            (Self::PExceed, None) => Err(ModelError::Invalid(
+                "layer p_exceed needs a threshold".into(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// The column for one chunk of cells, and the notes on it.
+    pub(super) fn compute(
+        self,
+        fitted: &Fitted,
+        places: &[Place],
+        cells: &[Cell],
+        options: &Options,
+    ) -> Result<(Vec<f32>, Vec<String>), ModelError> {
+        self.check(options)?;
+        let (marginals, notes) = marginals(fitted, places, cells, &|_, _| None, options)?;
+        let column = match self {
+            Self::Mean => marginals.mean_and_sd().0,
+            Self::Sd => marginals.mean_and_sd().1,
+            Self::Median => marginals.quantile(0.5),
+            Self::Lower => marginals.quantile(options.tail()),
+            Self::Upper => marginals.quantile(1.0 - options.tail()),
+            Self::PExceed => marginals.p_exceed(options.threshold.unwrap_or_default()),
+        };
+        check_column("value", &column, cells)?;
+        Ok((column, notes))
+    }
+}
+
+fn marginals(
+    fitted: &Fitted,
+    places: &[Place],
+    cells: &[Cell],
+    given: Given,
+    options: &Options,
+) -> Result<(Marginals, Vec<String>), ModelError> {
+    let covariates = TargetCovariates::new(fitted, places, given, options.covariates);
+    let targets = Targets {
+        places,
+        cells,
+        covariates: &covariates,
+    };
+    let marginals = fitted.predictor.marginals(&targets, options.target)?;
+    let mut notes = covariates.notes();
+    notes.extend(fitted.climatology_note(cells));
+    Ok((marginals, notes))
+}
+
+fn check_column(name: &str, column: &[f32], cells: &[Cell]) -> Result<(), ModelError> {
+    match column.len() == cells.len() && column.iter().all(|value| value.is_finite()) {
+        true => Ok(()),
+        false => Err(ModelError::Numerical(format!(
+            "a prediction has no finite {name}"
+        ))),
     }
 }
 

@@ -16,6 +16,7 @@ mod forecast;
 mod health;
 mod indices;
 mod jobs;
+mod legend;
 mod live;
 mod long_work;
 mod map;
@@ -35,6 +36,7 @@ mod standards;
 mod state;
 mod stations;
 pub mod table;
+mod tiles;
 mod upload;
 mod validations;
 mod variograms;
@@ -65,6 +67,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(episodes::routes())
         .merge(fits::routes())
         .merge(map::routes())
+        .merge(tiles::routes())
         .merge(predict::routes())
         .merge(exposures::routes())
         .merge(realisations::routes())

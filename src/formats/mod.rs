@@ -2,12 +2,14 @@
 
 mod agencies;
 pub mod boundary;
+pub mod colours;
 pub mod columns;
 mod delimited;
 pub mod error;
 mod json;
 mod numbers;
 mod parquet;
+pub mod png;
 pub mod readings;
 pub mod source;
 pub mod spreadsheet;

@@ -25,6 +25,7 @@ pub mod penalised;
 pub mod precision;
 pub mod proposal;
 pub mod random;
+pub mod refinement;
 pub mod regression;
 pub mod rotation;
 pub mod sampler;

@@ -29,5 +29,6 @@ mod simulations;
 mod snapshot;
 mod sources;
 mod standards;
+mod tiles;
 mod validations;
 mod variograms;

@@ -5,6 +5,9 @@ use crate::air::calendar::Step;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Categories {
+    /// The index's title.
+    pub title: String,
+    pub categories: Vec<Category>,
     /// The name of each category's probability.
     pub columns: Vec<String>,
     /// The highest value in each category but the last that the scale reaches, in the variable's unit.
@@ -59,6 +62,8 @@ impl Index {
             )
         });
         Ok(Categories {
+            title: title.clone(),
+            categories: self.categories.clone(),
             columns: self.categories.iter().map(Category::column).collect(),
             ends: scale.ends[..reached - 1].iter().map(end).collect(),
             notes: note.into_iter().collect(),
