@@ -7,6 +7,7 @@ import cases
 import episodes
 import gam
 import ingest
+import page
 import panels
 import peers
 import recovery
@@ -42,7 +43,7 @@ PEERS: dict[str, Case] = {
 
 
 def main() -> None:
-    known = OURS | PEERS | {"stress": stress.robustness, "yang": yang.study}
+    known = OURS | PEERS | {"page": page.redraw_speed, "stress": stress.robustness, "yang": yang.study}
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     parser.add_argument("panels", nargs="*", default=["demo"], help="demo, STATIONSxDAYS to simulate, or a folder")
     parser.add_argument("--case", action="append", choices=known, help="may be repeated; default: the quick ones")

@@ -13,7 +13,7 @@ export interface Legend {
 export type Rgb = readonly [number, number, number];
 
 const SHADES = 512;
-const MOST_TICKS = 6;
+const MOST_TICKS = 7;
 
 function isCategorical(legend: Legend): boolean {
   return legend.stops.some((stop) => stop.label);
