@@ -37,6 +37,13 @@ need_node() {
   have npm || install_packages nodejs npm
 }
 
+# The programs with which the tests read the service's files and run the manual's examples.
+need_readers() {
+  have gdalinfo || install_packages gdal-bin
+  have python3 || install_packages python3
+  have Rscript || install_packages r-base-core
+}
+
 need_rust_linters() {
   cargo fmt --version &>/dev/null || rustup component add rustfmt
   cargo clippy --version &>/dev/null || rustup component add clippy

@@ -18,6 +18,28 @@ pub struct MapRequest {
     pub options: Options,
 }
 
+impl MapRequest {
+    /// The boundary gives the default box.
+    pub fn grid(&self, fitted: &Fitted, boundary: Option<&Region>) -> Result<Grid, ModelError> {
+        let bbox = self.grid.bbox.or(boundary.map(Region::bbox));
+        Grid::new(
+            &GridRequest { bbox, ..self.grid },
+            &fitted.data().positions(),
+        )
+    }
+
+    /// The names that [`Map::layers`] will give.
+    pub fn layer_names(&self) -> Vec<String> {
+        let empty = Statistics::filled(0, f32::NAN, &self.options);
+        empty
+            .columns()
+            .map(|(name, _)| name)
+            .chain(["distance_km"])
+            .map(Into::into)
+            .collect()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Map {
     pub grid: Grid,
@@ -46,15 +68,10 @@ pub fn map_within(
     request: &MapRequest,
     boundary: Option<&Region>,
 ) -> Result<Map, ModelError> {
-    let MapRequest {
-        step,
-        ref options,
-        mut grid,
-    } = *request;
+    let (step, options) = (request.step, &request.options);
     options.check()?;
     fitted.check_step(step)?;
-    grid.bbox = grid.bbox.or(boundary.map(Region::bbox));
-    let grid = Grid::new(&grid, &fitted.data().positions())?;
+    let grid = request.grid(fitted, boundary)?;
     let inside = cells_within(&grid, boundary)?;
     let mut statistics = Statistics::filled(grid.cells(), f32::NAN, options);
     // One chunk at a time bounds the memory. The threads work within it.

@@ -28,6 +28,26 @@ pub struct Request {
     pub options: Options,
 }
 
+impl Request {
+    /// The grid, if the request is within the limits.
+    pub fn check(&self, fitted: &Fitted) -> Result<Grid, ModelError> {
+        check_range(
+            "the realisation's number",
+            self.number.into(),
+            1.0..=u32::MAX.into(),
+        )?;
+        fitted.check_period(&self.steps)?;
+        let grid = Grid::new(&self.grid, &fitted.data().positions())?;
+        check_range("the number of cells", grid.cells() as f64, 1.0..=MAX_CELLS)?;
+        check_range(
+            "cells times steps",
+            (grid.cells() * self.steps.clone().count()) as f64,
+            1.0..=MAX_VALUES,
+        )?;
+        Ok(grid)
+    }
+}
+
 pub struct Realisation {
     pub grid: Grid,
     /// Step by step, row by row from the south-west corner.
@@ -96,22 +116,8 @@ pub fn realisation(
     request: &Request,
     progress: &Progress,
 ) -> Result<Realisation, ModelError> {
-    let (data, options) = (fitted.data(), &request.options);
-    check_range(
-        "the realisation's number",
-        request.number.into(),
-        1.0..=u32::MAX.into(),
-    )?;
-    fitted.check_period(&request.steps)?;
-    let grid = Grid::new(&request.grid, &data.positions())?;
+    let (data, options, grid) = (fitted.data(), &request.options, request.check(fitted)?);
     let steps: Vec<i64> = request.steps.clone().collect();
-    check_range("the number of cells", grid.cells() as f64, 1.0..=MAX_CELLS)?;
-    check_range(
-        "cells times steps",
-        (grid.cells() * steps.len()) as f64,
-        1.0..=MAX_VALUES,
-    )?;
-
     let places: Vec<_> = (0..grid.cells())
         .map(|cell| Place {
             position: grid.centre(cell),

@@ -43,6 +43,10 @@ impl Region {
         Ok(Self(polygons))
     }
 
+    pub fn polygons(&self) -> &MultiPolygon {
+        &self.0
+    }
+
     /// West, south, east, north.
     pub fn bbox(&self) -> [f64; 4] {
         let bounds = self.0.bounding_rect().expect("a region has vertices");

@@ -1,19 +1,18 @@
-//! Exceedance jobs: submitting, following and deleting them, and their maps of single steps.
+//! Exceedance jobs: submitting, following and deleting them.
 
 use axum::extract::State;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Serialize;
+use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
 
 use super::auth::{Caller, Keyed};
 use super::extract::{Json, NoParameters, Path, Query};
 use super::jobs::{self, Accepted, ListQuery};
-use super::map::one_step;
 use super::origin::Origin;
-use super::table::{Cell, Format, Table, TableWriter};
+use super::table::Table;
 use super::{AppState, Problem, compute, open_fits};
 use crate::analysis::exceedance::{Areas, ExceedanceRequest, Plan, Report, ZoneReport};
 use crate::formats::boundary;
@@ -27,7 +26,6 @@ pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
         .routes(routes!(create_exceedance, list_exceedances))
         .routes(routes!(get_exceedance, delete_exceedance))
-        .routes(routes!(get_exceedance_map))
 }
 
 /// Find the probabilities of exceeding a threshold or a standard, by joint simulation
@@ -49,7 +47,7 @@ async fn create_exceedance(
     };
     request.seed.get_or_insert_with(fresh_seed);
     let settings = state.settings.clone();
-    let (request, plan) = compute(move || {
+    let (request, plan, zones) = compute(move || {
         let areas = Areas {
             boundary: request.boundary.take().map(boundary::read).transpose()?,
             zones: request
@@ -62,10 +60,10 @@ async fn create_exceedance(
         };
         let plan = Plan::new(&fitted, &request, &areas, &settings.standards)?;
         (request.threshold, request.min_steps) = (Some(plan.threshold), Some(plan.min_steps));
-        Ok((request, plan))
+        Ok((request, plan, areas.zones))
     })
     .await?;
-    let id = exceedance::submit(&state.store, &network, &request, plan).await?;
+    let id = exceedance::submit(&state.store, &network, &request, plan, zones).await?;
     Ok(jobs::accepted("/v1/exceedances", id))
 }
 
@@ -129,102 +127,4 @@ async fn delete_exceedance(
     _: Query<NoParameters>,
 ) -> Result<Response, Problem> {
     jobs::delete(&state, caller, JobKind::Exceedance, id).await
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-struct StepQuery {
-    /// The day, for a daily fit.
-    date: Option<String>,
-    /// The hour, for an hourly fit.
-    time: Option<String>,
-    format: Option<Format>,
-}
-
-/// Each map is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
-#[derive(Serialize, ToSchema)]
-struct ExceedanceMap {
-    time: String,
-    lon: Vec<f64>,
-    lat: Vec<f64>,
-    p_exceed: Vec<Vec<Option<f64>>>,
-    /// The Monte Carlo error of `p_exceed`.
-    se: Vec<Vec<Option<f64>>>,
-    /// The continuous field exceeds with at least the critical probability.
-    flagged: Vec<Vec<Option<bool>>>,
-    /// In the region that exceeds jointly with the critical probability.
-    in_region: Vec<Vec<Option<bool>>>,
-}
-
-/// Get one step's probabilities, counted from the job's realisations
-#[utoipa::path(get, path = "/v1/exceedances/{id}/map", tag = "exceedances", params(("id" = Uuid, Path), StepQuery), security((), ("key" = [])),
-    responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
-        content((ExceedanceMap = "application/json"), (String = "text/csv")))))]
-async fn get_exceedance_map(
-    State(state): State<AppState>,
-    caller: Caller,
-    Path(id): Path<Uuid>,
-    Query(query): Query<StepQuery>,
-) -> Result<Response, Problem> {
-    jobs::succeeded(&state, caller, JobKind::Exceedance, id).await?;
-    let layout = exceedance::layout(&state.store, id).await?;
-    let step = one_step(
-        &layout.calendar,
-        query.date.as_deref(),
-        query.time.as_deref(),
-    )?;
-    let [time, first, last] =
-        [step, layout.steps.start, layout.steps.end - 1].map(|step| layout.calendar.label(step));
-    if !layout.steps.contains(&step) {
-        return Err(Problem::invalid(format!(
-            "{time} is outside this job's period, {first} to {last}"
-        )));
-    }
-    let stored = exceedance::map(&state.store, id, step).await?;
-    compute(move || {
-        let (p_exceed, se) = layout.probabilities(&stored.counts);
-        let map = ExceedanceMap {
-            time,
-            lon: layout.grid.lon(),
-            lat: layout.grid.lat(),
-            p_exceed,
-            se,
-            flagged: layout.layer(stored.flagged),
-            in_region: layout.layer(stored.in_region),
-        };
-        Ok(match query.format.unwrap_or_default() {
-            Format::Json => Json(map).into_response(),
-            Format::Csv => as_csv(&map),
-        })
-    })
-    .await
-}
-
-fn as_csv(map: &ExceedanceMap) -> Response {
-    let mut table = TableWriter::new(
-        Format::Csv,
-        [
-            "lon",
-            "lat",
-            "time",
-            "p_exceed",
-            "se",
-            "flagged",
-            "in_region",
-        ],
-    );
-    for (y, &lat) in map.lat.iter().enumerate() {
-        for (x, &lon) in map.lon.iter().enumerate() {
-            let marks = [map.flagged[y][x], map.in_region[y][x]].map(|mark| mark.map(f64::from));
-            let figures = [map.p_exceed[y][x], map.se[y][x]].into_iter().chain(marks);
-            let place = [Cell::Number(lon), Cell::Number(lat), Cell::Text(&map.time)];
-            table.row(
-                place
-                    .into_iter()
-                    .chain(figures.map(|figure| figure.map_or(Cell::Missing, Cell::Number))),
-            );
-        }
-    }
-    table.finish(None, None)
 }

@@ -9,17 +9,18 @@ use serde_json::value::{RawValue, to_raw_value};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use super::export::{Export, GridFormat, GridGeometry};
 use super::extract::{Json, Query, parse_span};
 use super::indices::categories;
 use super::opened::{Opened, under_fits_and_live};
 use super::origin::Origin;
-use super::table::{Cell, Format, TableWriter};
 use super::{AppState, Problem, compute};
 use crate::air::calendar::Calendar;
 use crate::analysis::grid::GridRequest;
 use crate::analysis::map::{Map, MapRequest, map_within};
 use crate::analysis::{CovariatePolicy, Options};
 use crate::formats::boundary;
+use crate::formats::grids::{DIMENSIONLESS, Layer, Raster};
 use crate::models::dataset::Dataset;
 use crate::models::predictor::Target;
 
@@ -53,7 +54,14 @@ struct MapQuery {
     target: Option<Target>,
     #[param(inline)]
     covariates: Option<CovariatePolicy>,
-    format: Option<Format>,
+    #[param(inline)]
+    format: Option<GridFormat>,
+    /// The only layer of a file. PNG and contours default to the first.
+    layer: Option<String>,
+    #[param(inline)]
+    geometry: Option<GridGeometry>,
+    /// Where contours lie, such as `20,35,50`. The default is round numbers.
+    breaks: Option<String>,
 }
 
 impl MapQuery {
@@ -145,8 +153,8 @@ struct Layers {
 ///
 /// Values are in the pollutant's unit, and include the uncertainty of the model's parameters.
 #[utoipa::path(get, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery), security((), ("key" = [])),
-    responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
-        content((MapReply = "application/json"), (String = "text/csv")))))]
+    responses((status = 200, description = "Grids in JSON, or a file that honours `Range`",
+        content((MapReply = "application/json"), (String = "text/csv"), (Object = "application/geo+json"), ("image/tiff"), ("image/png")))))]
 async fn get_map(
     State(state): State<AppState>,
     Query(query): Query<MapQuery>,
@@ -161,8 +169,8 @@ async fn get_map(
 /// The default `bbox` is the boundary's.
 #[utoipa::path(post, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery), security((), ("key" = [])),
     request_body(content((Object = "application/geo+json"))),
-    responses((status = 200, description = "Grids in JSON, or a row per cell in CSV",
-        content((MapReply = "application/json"), (String = "text/csv")))))]
+    responses((status = 200, description = "Grids in JSON, or a file that honours `Range`",
+        content((MapReply = "application/json"), (String = "text/csv"), (Object = "application/geo+json"), ("image/tiff"), ("image/png")))))]
 async fn clip_map(
     State(state): State<AppState>,
     Query(query): Query<MapQuery>,
@@ -178,28 +186,56 @@ async fn reply(
     query: MapQuery,
     outline: Option<Value>,
 ) -> Result<Response, Problem> {
+    let export = Export::asked(
+        query.format,
+        query.layer.as_deref(),
+        query.geometry,
+        query.breaks.as_deref(),
+    )?;
     compute(move || {
         let data = fitted.data();
         let request = query.request(&state, data)?;
         let region = outline.map(boundary::read).transpose()?;
+        if let Some(export) = &export {
+            export.check(
+                &request.grid(&fitted, region.as_ref())?,
+                &request.layer_names(),
+            )?;
+        }
         let map = map_within(&fitted, &request, region.as_ref())?;
         let (time, notes) = (&data.calendar.label(request.step), &map.statistics.notes);
-        Ok(match query.format.unwrap_or_default() {
-            Format::Csv => origin.table(as_rows(&map, time), None, notes),
-            Format::Json => {
-                let (lon, lat) = (map.grid.lon(), map.grid.lat());
-                let reply = MapReply {
-                    origin: origin.clone(),
-                    time,
-                    unit: &data.unit,
-                    notes,
-                    lon,
-                    lat,
-                    layers: layers(&map),
-                };
-                origin.stamp(Json(reply), notes)
-            }
-        })
+        if let Some(export) = export {
+            let mut metadata = origin.metadata(notes);
+            metadata.extend([
+                ("pollutant", data.pollutant.clone()),
+                ("time", time.clone()),
+                ("level", request.options.level.to_string()),
+            ]);
+            metadata.extend(
+                request
+                    .options
+                    .threshold
+                    .map(|level| ("threshold", level.to_string())),
+            );
+            let raster = Raster {
+                grid: map.grid,
+                times: vec![time.clone()],
+                layers: with_units(&map, &data.unit),
+                metadata,
+            };
+            let reply = export.reply("map", &raster, Some(&fitted))?;
+            return Ok(origin.stamp(reply, notes));
+        }
+        let reply = MapReply {
+            origin: origin.clone(),
+            time,
+            unit: &data.unit,
+            notes,
+            lon: map.grid.lon(),
+            lat: map.grid.lat(),
+            layers: layers(&map),
+        };
+        Ok(origin.stamp(Json(reply), notes))
     })
     .await
 }
@@ -215,21 +251,15 @@ fn layers(map: &Map) -> indexmap::IndexMap<&str, Box<RawValue>> {
     printed.into_iter().collect()
 }
 
-fn as_rows(map: &Map, time: &str) -> TableWriter {
-    let (names, columns): (Vec<_>, Vec<_>) = map.layers().unzip();
-    let mut table = TableWriter::new(Format::Csv, ["lon", "lat", "time"].into_iter().chain(names));
-    for cell in 0..map.grid.cells() {
-        let centre = map.grid.centre(cell);
-        let place = [
-            Cell::Number(centre.lon),
-            Cell::Number(centre.lat),
-            Cell::Text(time),
-        ];
-        table.row(
-            place
-                .into_iter()
-                .chain(columns.iter().map(|column| Cell::Single(column[cell]))),
-        );
-    }
-    table
+fn with_units<'a>(map: &'a Map, unit: &'a str) -> Vec<Layer<'a>> {
+    let layer = |(name, values): (&str, &'a [f32])| Layer {
+        name: name.into(),
+        unit: match name {
+            "distance_km" => "km",
+            _ if name.starts_with("p_") => DIMENSIONLESS,
+            _ => unit,
+        },
+        values: values.into(),
+    };
+    map.layers().map(layer).collect()
 }

@@ -6,8 +6,11 @@ mod compliance;
 mod covariates;
 mod coverage;
 mod docs;
+mod download;
 mod episodes;
+mod exceedance_maps;
 mod exceedances;
+mod export;
 mod exposures;
 pub mod extract;
 mod fields;
@@ -42,9 +45,10 @@ mod validations;
 mod variograms;
 
 use axum::Router;
-use axum::http::{Method, StatusCode, Uri};
+use axum::http::{Method, StatusCode, Uri, header};
 use axum::response::IntoResponse;
 use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::cors::{Any, CorsLayer};
 use tower_http::trace::TraceLayer;
 use utoipa_axum::router::OpenApiRouter;
 
@@ -74,6 +78,7 @@ fn resources() -> OpenApiRouter<AppState> {
         .merge(forecast::routes())
         .merge(live::routes())
         .merge(exceedances::routes())
+        .merge(exceedance_maps::routes())
         .merge(simulations::routes())
         .merge(validations::routes())
         .merge(variograms::routes())
@@ -92,11 +97,30 @@ pub fn router(state: AppState) -> Router {
         .merge(docs::routes(openapi()))
         .fallback(unknown_route)
         .method_not_allowed_fallback(unknown_method)
+        .layer(axum::middleware::from_fn(download::ranges))
         .layer(CatchPanicLayer::custom(|_| {
             Problem::internal("a handler panicked").into_response()
         }))
+        .layer(cors())
         .layer(TraceLayer::new_for_http())
         .with_state(state)
+}
+
+/// Any origin is safe: the key travels in a header that a page must set itself, never in a cookie.
+fn cors() -> CorsLayer {
+    CorsLayer::new()
+        .allow_origin(Any)
+        .allow_methods(Any)
+        .allow_headers([
+            header::AUTHORIZATION,
+            header::CONTENT_TYPE,
+            header::CONTENT_ENCODING,
+            header::RANGE,
+            header::IF_RANGE,
+            header::IF_NONE_MATCH,
+        ])
+        .expose_headers(Any)
+        .max_age(std::time::Duration::from_secs(3600))
 }
 
 async fn unknown_route(uri: Uri) -> Problem {

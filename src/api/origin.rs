@@ -72,6 +72,21 @@ impl Origin {
         self.stamp(table.finish_with(&fields), notes)
     }
 
+    /// For a file's own metadata. It leaves out the data's age, so that the bytes do not change with the clock.
+    pub fn metadata(&self, notes: &[String]) -> Vec<(&'static str, String)> {
+        let mut metadata = vec![
+            ("fit", self.fit.to_string()),
+            ("converged", self.converged.to_string()),
+        ];
+        metadata.extend(
+            self.freshness
+                .iter()
+                .map(|data| ("data_through", data.data_through.clone())),
+        );
+        metadata.extend((!notes.is_empty()).then(|| ("notes", notes.join(" "))));
+        metadata
+    }
+
     /// Repeats the origin and the notes in headers, since CSV has no place for them.
     pub fn stamp(self, reply: impl IntoResponse, notes: &[String]) -> Response {
         let origin = [

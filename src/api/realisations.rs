@@ -5,17 +5,20 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use super::export::{Export, GridFormat, GridGeometry};
 use super::extract::{Json, Path, Query, parse_span};
 use super::long_work::compute_while_awaited;
 use super::map::parse_bbox;
 use super::opened::{Opened, under_fits_and_live};
 use super::origin::Origin;
-use super::table::{Cell, Format, TableWriter};
 use super::{AppState, Problem};
 use crate::analysis::grid::GridRequest;
-use crate::analysis::realisation::{Realisation, Request, Summaries, realisation};
+use crate::analysis::realisation::{Request, Summaries, realisation};
 use crate::analysis::{CovariatePolicy, Options};
+use crate::formats::grids::{Layer, Raster, band_names};
 use crate::models::predictor::Target;
+
+const LAYER: &str = "value";
 
 pub fn routes() -> OpenApiRouter<AppState> {
     under_fits_and_live(routes!(get_realisation))
@@ -45,7 +48,14 @@ struct RealisationQuery {
     target: Option<Target>,
     #[param(inline)]
     covariates: Option<CovariatePolicy>,
-    format: Option<Format>,
+    #[param(inline)]
+    format: Option<GridFormat>,
+    /// The only layer of a file. PNG and contours default to the first.
+    layer: Option<String>,
+    #[param(inline)]
+    geometry: Option<GridGeometry>,
+    /// Where contours lie, such as `20,35,50`. The default is round numbers.
+    breaks: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -73,13 +83,19 @@ struct RealisationReply<'a> {
 /// and of the predictive mean.
 #[utoipa::path(get, path = "/v1/fits/{id}/realisations/{number}", tag = "fits",
     params(("id" = Uuid, Path), ("number" = u32, Path, description = "From 1"), RealisationQuery), security((), ("key" = [])),
-    responses((status = 200, description = "Grids in JSON, or a row per step and cell in CSV",
-        content((RealisationReply = "application/json"), (String = "text/csv")))))]
+    responses((status = 200, description = "Grids in JSON, or a file that honours `Range`",
+        content((RealisationReply = "application/json"), (String = "text/csv"), (Object = "application/geo+json"), ("image/tiff"), ("image/png")))))]
 async fn get_realisation(
     Query(query): Query<RealisationQuery>,
     Opened { fitted, origin }: Opened,
     Path(Numbered { number }): Path<Numbered>,
 ) -> Result<Response, Problem> {
+    let export = Export::asked(
+        query.format,
+        query.layer.as_deref(),
+        query.geometry,
+        query.breaks.as_deref(),
+    )?;
     let calendar = &fitted.data().calendar;
     let from = parse_span(calendar, "from", &query.from)?;
     let to = parse_span(calendar, "to", query.to.as_ref().unwrap_or(&query.from))?;
@@ -96,45 +112,50 @@ async fn get_realisation(
         options: Options::given(None, None, query.target, query.covariates),
     };
     compute_while_awaited(move |progress| {
-        let (data, drawn) = (fitted.data(), realisation(&fitted, &request, progress)?);
-        let time: Vec<_> = request
+        let (data, grid) = (fitted.data(), request.check(&fitted)?);
+        let times: Vec<_> = request
             .steps
+            .clone()
             .map(|step| data.calendar.label(step))
             .collect();
-        let (grid, notes) = (drawn.grid, &drawn.notes);
-        Ok(match query.format.unwrap_or_default() {
-            Format::Csv => origin.table(as_rows(&drawn, &time), None, notes),
-            Format::Json => {
-                let maps = drawn.values.chunks(grid.cells());
-                let reply = RealisationReply {
-                    origin: origin.clone(),
-                    unit: &data.unit,
-                    notes,
-                    summary: &drawn.summaries,
-                    time,
-                    lon: grid.lon(),
-                    lat: grid.lat(),
-                    values: maps.map(|map| map.chunks(grid.nx).collect()).collect(),
-                };
-                origin.stamp(Json(reply), notes)
-            }
-        })
+        if let Some(export) = &export {
+            export.check(&grid, &Vec::from_iter(band_names(LAYER, &times)))?;
+        }
+        let drawn = realisation(&fitted, &request, progress)?;
+        let notes = &drawn.notes;
+        if let Some(export) = export {
+            let mut metadata = origin.metadata(notes);
+            metadata.extend([
+                ("pollutant", data.pollutant.clone()),
+                ("realisation", number.to_string()),
+                ("seed", request.seed.to_string()),
+            ]);
+            let layers = vec![Layer {
+                name: LAYER.into(),
+                unit: &data.unit,
+                values: drawn.values[..].into(),
+            }];
+            let raster = Raster {
+                grid,
+                times,
+                layers,
+                metadata,
+            };
+            let reply = export.reply(&format!("realisation-{number}"), &raster, Some(&fitted))?;
+            return Ok(origin.stamp(reply, notes));
+        }
+        let maps = drawn.values.chunks(grid.cells());
+        let reply = RealisationReply {
+            origin: origin.clone(),
+            unit: &data.unit,
+            notes,
+            summary: &drawn.summaries,
+            time: times,
+            lon: grid.lon(),
+            lat: grid.lat(),
+            values: maps.map(|map| map.chunks(grid.nx).collect()).collect(),
+        };
+        Ok(origin.stamp(Json(reply), notes))
     })
     .await
-}
-
-fn as_rows(drawn: &Realisation, times: &[String]) -> TableWriter {
-    let mut table = TableWriter::new(Format::Csv, ["lon", "lat", "time", "value"]);
-    for (time, map) in times.iter().zip(drawn.values.chunks(drawn.grid.cells())) {
-        for (cell, &value) in map.iter().enumerate() {
-            let centre = drawn.grid.centre(cell);
-            table.row([
-                Cell::Number(centre.lon),
-                Cell::Number(centre.lat),
-                Cell::Text(time),
-                Cell::Single(value),
-            ]);
-        }
-    }
-    table
 }

@@ -5,17 +5,19 @@ use std::collections::BTreeSet;
 use axum::extract::State;
 use axum::response::Response;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::auth::{Caller, Keyed};
+use super::download::{FileType, file};
 use super::extract::{Json, Path, Query};
 use super::networks::readable;
 use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
 use super::upload::Upload;
 use super::{AppState, Problem, compute};
 use crate::formats;
+use crate::formats::features::{Feature, Geometry, collection};
 use crate::formats::stations::Station;
 use crate::formats::table::{DecimalMark, Dialect};
 use crate::store::stations::{self, Counts};
@@ -94,12 +96,20 @@ async fn upload_stations(
     }))
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum StationFormat {
+    Json,
+    Csv,
+    GeoJson,
+}
+
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct StationQuery {
-    #[serde(default)]
-    format: Format,
+    #[param(inline)]
+    format: Option<StationFormat>,
     /// Rows per page of JSON.
     limit: Option<usize>,
     /// Set by the `next` link.
@@ -118,7 +128,7 @@ struct StationRow {
 /// List stations
 #[utoipa::path(get, path = "/v1/networks/{network}/stations", tag = "data",
     params(("network" = String, Path), StationQuery),
-    responses((status = 200, description = "The stations, by id", content((Table<StationRow> = "application/json"), (String = "text/csv")))))]
+    responses((status = 200, description = "The stations, by id", content((Table<StationRow> = "application/json"), (String = "text/csv"), (Object = "application/geo+json")))))]
 async fn list_stations(
     State(state): State<AppState>,
     caller: Caller,
@@ -136,21 +146,41 @@ async fn list_stations(
             .cloned()
             .collect();
         stations.retain(|station| Some(&station.id) > query.after.as_ref());
+        let format = match query.format {
+            None | Some(StationFormat::Json) => Format::Json,
+            Some(StationFormat::Csv) => Format::Csv,
+            Some(StationFormat::GeoJson) => {
+                return Ok(file("stations", FileType::GeoJson, as_points(stations)));
+            }
+        };
         let mut next = None;
-        if query.format == Format::Json && stations.len() > limit {
+        if format == Format::Json && stations.len() > limit {
             stations.truncate(limit);
             next = Some(next_page(&uri, &stations[limit - 1].id));
         }
         let columns = ["station", "lon", "lat"]
             .into_iter()
             .chain(names.iter().map(String::as_str));
-        let mut table = TableWriter::new(query.format, columns);
+        let mut table = TableWriter::new(format, columns);
         for station in &stations {
             table.row(cells(station, &names));
         }
         Ok(table.finish(None, next))
     })
     .await
+}
+
+/// A station without a position has a null geometry.
+fn as_points(stations: Vec<Station>) -> Vec<u8> {
+    let features = stations.into_iter().map(|station| Feature {
+        geometry: station.position.map(|at| Geometry::Point([at.lon, at.lat])),
+        properties: Map::from_iter(
+            [("station".into(), station.id.into())]
+                .into_iter()
+                .chain(station.attributes),
+        ),
+    });
+    collection(Map::new(), features)
 }
 
 fn cells<'a>(

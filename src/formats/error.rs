@@ -32,7 +32,7 @@ pub fn quoted(text: &str) -> String {
 }
 
 /// The first dozen names, quoted, and a count of the rest.
-pub(super) fn quoted_list<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+pub fn quoted_list<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
     let first: Vec<_> = names.by_ref().take(12).map(quoted).collect();
     match names.count() {
         0 => first.join(", "),

@@ -1,4 +1,4 @@
-//! Users' files in, and tables out.
+//! Users' files in, and tables, grids and features out.
 
 mod agencies;
 pub mod boundary;
@@ -6,6 +6,9 @@ pub mod colours;
 pub mod columns;
 mod delimited;
 pub mod error;
+pub mod exceedance;
+pub mod features;
+pub mod grids;
 mod json;
 mod numbers;
 mod parquet;

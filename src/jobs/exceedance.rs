@@ -9,6 +9,8 @@ use uuid::Uuid;
 use super::{JobError, compute};
 use crate::analysis::Fitted;
 use crate::analysis::exceedance::{ExceedanceRequest, Layout, Plan, StepMap, exceedance};
+use crate::analysis::region::Region;
+use crate::formats::features::Geometry;
 use crate::models::progress::Progress;
 use crate::store::jobs::attempt::{Attempt, Output};
 use crate::store::jobs::parts::{self, Part};
@@ -18,6 +20,7 @@ use crate::store::{Store, StoreError, fits};
 
 const PLAN: &str = "plan";
 const LAYOUT: &str = "layout";
+const OUTLINES: &str = "outlines";
 const ZONES: &str = "zones";
 
 /// The plan freezes the zones, the population and the standard.
@@ -26,9 +29,15 @@ pub async fn submit(
     network: &str,
     request: &ExceedanceRequest,
     plan: Plan,
+    zones: Vec<(String, Region)>,
 ) -> Result<Uuid, JobError> {
     let inputs = compute(move || {
+        let outlines: Vec<_> = zones
+            .iter()
+            .map(|(_, region)| Geometry::from(region.polygons()))
+            .collect();
         Ok(vec![
+            Part::json(OUTLINES, &outlines),
             Part::binary(PLAN, &plan),
             Part::binary(LAYOUT, &plan.layout),
         ])
@@ -87,6 +96,11 @@ pub async fn layout(store: &Store, job: Uuid) -> Result<Layout, StoreError> {
 
 pub async fn map(store: &Store, job: Uuid, step: i64) -> Result<StepMap, StoreError> {
     parts::load_binary(store, job, &map_name(step)).await
+}
+
+/// The GeoJSON geometry of each zone, in order.
+pub async fn outlines(store: &Store, job: Uuid) -> Result<Vec<Value>, StoreError> {
+    parts::load_json(store, job, OUTLINES).await
 }
 
 pub async fn zones(store: &Store, job: Uuid) -> Result<Value, StoreError> {

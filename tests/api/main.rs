@@ -13,6 +13,7 @@ mod exceedances;
 mod exposures;
 mod fits;
 mod forecasts;
+mod gis;
 mod hourly;
 mod indices;
 mod jobs;
