@@ -68,9 +68,11 @@ async function suggestedBreaks({ api }: Page, pollutant: string, step: string, u
 
 function form(network: Schema["NetworkDetails"], question: Question, unit?: string | null): HTMLElement {
   const breaks = el("input", { value: question.breaks.replaceAll(",", ", ") });
+  const breaksField = field(unit ? `Breaks (${unit})` : "Breaks", breaks);
   // Breaks are in one variable's unit, so they do not carry over to another.
   const pollutant = select(variableOptions(network), question.pollutant, () => {
     breaks.value = "";
+    breaksField.firstElementChild?.replaceChildren("Breaks");
   });
   const step = select(STEP_OPTIONS, question.step);
   const from = el("input", { type: "date", value: question.from });
@@ -95,7 +97,7 @@ function form(network: Schema["NetworkDetails"], question: Question, unit?: stri
       { class: "episode-form", onsubmit },
       field("Pollutant", pollutant),
       field("Step", step),
-      field(unit ? `Breaks (${unit})` : "Breaks", breaks),
+      breaksField,
       field("From", from),
       field("To", to),
       el("button", { class: "button primary" }, "Show episodes"),

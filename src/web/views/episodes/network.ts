@@ -32,7 +32,7 @@ export function acrossStations(chain: Chain, rows: Station[], question: Query): 
   };
   const findings = [
     `At the typical station, a spell ${worst} lasts about ${chain.duration(typical(rows, stay))}.`,
-    `From clean air (${chain.cleanest}), the mean wait for one is about ${chain.duration(typical(rows, wait))}. ${ranked[0]?.station} has the most such ${noun}s: ${share(highest)} in the long run.`,
+    `From the lowest state (${chain.lowest}), the mean wait for one is about ${chain.duration(typical(rows, wait))}. ${ranked[0]?.station} has the most such ${noun}s: ${share(highest)} in the long run.`,
   ];
   const [lead, text] =
     leaving(top) > 0 ? findings : [`No station has a spell ${worst} to learn from.`, "Try lower breaks."];
@@ -111,7 +111,7 @@ export function acrossStations(chain: Chain, rows: Station[], question: Query): 
             title: `Return time (${noun}s)`,
             cell: (row) => timeEstimate(row, (all) => all.return_time[top]),
           },
-          { title: `Wait from clean air (${noun}s)`, cell: (row) => timeEstimate(row, wait) },
+          { title: `Wait from the lowest state (${noun}s)`, cell: (row) => timeEstimate(row, wait) },
         ],
         ranked,
       ),

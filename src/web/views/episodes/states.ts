@@ -17,7 +17,7 @@ export class Chain {
   readonly unit: string;
   /** The highest state in a sentence: "above 50 µg/m³". */
   readonly worst: string;
-  readonly cleanest: string;
+  readonly lowest: string;
 
   constructor(readonly episodes: Schema["Episodes"]) {
     const breaks = episodes.breaks.map((value) => number(value, 6));
@@ -28,7 +28,7 @@ export class Chain {
     this.noun = stepNoun(episodes.step);
     this.unit = episodes.unit ?? "";
     this.worst = `above ${breaks.at(-1)} ${this.unit}`.trim();
-    this.cleanest = `up to ${breaks[0]} ${this.unit}`.trim();
+    this.lowest = `up to ${breaks[0]} ${this.unit}`.trim();
   }
 
   duration(steps: number | null | undefined): string {
@@ -47,7 +47,7 @@ export class Chain {
       });
       return el("tr", {}, el("th", { scope: "row" }, label), cells);
     });
-    const corner = el("th", { scope: "col" }, "Now ↓ Next →");
+    const corner = el("th", { scope: "col" }, "Now\u00a0↓ Next\u00a0→");
     const head = el("thead", {}, el("tr", {}, corner, titles));
     return el(
       "div",

@@ -96,7 +96,7 @@ function summary(chain: Chain, row: Station): HTMLElement {
       { class: "verdict-text" },
       neverLeft
         ? "Its figures for that state come from the network's prior, not from its own readings."
-        : `In the long run, ${share(row.steady_state[top])} of ${noun}s are that high, and after one the next has a ${share(row.transition[top]?.[top])} chance of being so too. From clean air (${chain.cleanest}), the mean wait for a spell is about ${chain.duration(row.median.first_passage[0]?.[top])}.`,
+        : `In the long run, ${share(row.steady_state[top])} of ${noun}s are that high, and the chance that one is followed by another is ${share(row.transition[top]?.[top])}. From the lowest state (${chain.lowest}), the mean wait for a spell is about ${chain.duration(row.median.first_passage[0]?.[top])}.`,
     ),
     row.order?.best === 2 &&
       notice("warn", `The air here remembers more than one ${noun}, so the intervals are likely too narrow.`),

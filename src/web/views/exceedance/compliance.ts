@@ -2,7 +2,7 @@
 
 import { networkPath } from "../../api/client";
 import type { Schema } from "../../api/types";
-import { remember } from "../../route";
+import { currentRoute, remember } from "../../route";
 import { badge, type Column, card, notice, type Tone, table } from "../../ui/blocks";
 import { field, select } from "../../ui/controls";
 import { type Child, el, fill } from "../../ui/dom";
@@ -59,9 +59,8 @@ export function compliance(
     const rows = reply.rows ?? [];
     if (rows.length === 0) return emptyState("No values", "No station has a complete average to judge.");
     const years = [...new Set(rows.map((row) => String(row.year)))].sort().reverse();
-    const wanted = year.value || page.params.get("year");
     fill(year, [...select(years).options]);
-    year.value = years.find((one) => one === wanted) ?? years[0] ?? "";
+    year.value = years.find((one) => one === currentRoute().params.get("year")) ?? years[0] ?? "";
     const body = el("div", { class: "stack" });
     drawYear = () => fill(body, yearReport(reply, Number(year.value)));
     drawYear();
@@ -72,6 +71,7 @@ export function compliance(
     pending.abort();
     pending = new AbortController();
     remember(query());
+    fill(year);
     fill(result, deferred(load));
   }
 
@@ -97,6 +97,7 @@ function yearReport({ rows: everyYear = [], unit, standard }: Schema["Compliance
     );
   const ranked = [...stations.values()].sort((a, b) => broken(b) - broken(a) || excess(b) - excess(a));
   const offenders = ranked.filter(broken).length;
+  const open = ranked.filter((own) => !broken(own) && own.some(({ verdict }) => verdict !== "met")).length;
   const limitColumns = labels.map(
     (title): Column<Row[]> => ({
       title,
@@ -112,6 +113,7 @@ function yearReport({ rows: everyYear = [], unit, standard }: Schema["Compliance
         "h2",
         { class: "verdict-lead" },
         `${offenders} of ${counted(ranked.length, "station")} broke a limit in ${year}.`,
+        open > 0 && ` At ${counted(open, "other")}, there are too few values to tell.`,
       ),
       !inForce &&
         notice("info", `This is a comparison only: the standard applies ${periodLabel(from, until)}.`),

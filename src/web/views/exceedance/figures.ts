@@ -14,6 +14,8 @@ import { type Exceedance, type Outcome, zoneIn } from "./words";
 type Zone = Schema["ZoneReport"];
 
 const WORST_STEPS = 5;
+const NOISE =
+  "Figures over many cells leave out a single reading's noise, which the map includes by default.";
 
 /** Areas and head counts are simulated, so they get three digits and no more. */
 function rounded(value: number): string {
@@ -24,10 +26,25 @@ function spread(figure?: Schema["Spread"] | null): Child {
   return figure ? withInterval(rounded(figure.mean), rounded(figure.lower), rounded(figure.upper)) : "–";
 }
 
+function jointFigures({ request, overall }: Exceedance, joint: Schema["Joint"]): Child {
+  const critical = percent(request.critical_probability);
+  return [
+    stat(
+      `Cells with a chance of ${critical} or more`,
+      `${number(joint.cells_flagged)} of ${number(overall.cells)}`,
+      joint.cells_flagged > 0 && `Chance of all those at once: ${probability(joint.p_joint)}`,
+    ),
+    stat(`Affected all at once, with ${critical} certainty`, `${rounded(joint.region.area_km2)} km²`),
+  ];
+}
+
+export function stepFigures(job: Exceedance, step: Schema["StepReport"], level: string): HTMLElement {
+  return card(`Above ${level} on ${timeLabel(step.time)}`, jointFigures(job, step), caption(NOISE));
+}
+
 export function outcomeFigures(job: Exceedance, maps: Schema["PeriodMaps"], outcome: Outcome): HTMLElement {
   const exposed = outcome.inZone(job.overall);
   const whole = zoneIn(job.overall, maps.period);
-  const critical = percent(job.request.critical_probability);
   const figure = (label: string, value: Schema["Spread"] | null | undefined, unit: string): Child =>
     value &&
     stat(
@@ -35,7 +52,6 @@ export function outcomeFigures(job: Exceedance, maps: Schema["PeriodMaps"], outc
       `${rounded(value.mean)} ${unit}`,
       `${percent(job.request.level)} interval: ${rounded(value.lower)} to ${rounded(value.upper)}`,
     );
-  const { joint } = outcome;
   return card(
     outcome.label,
     caption(periodLabel(maps.from, maps.to), `, over the ${rounded(job.overall.area_km2)} km² mapped`),
@@ -44,14 +60,7 @@ export function outcomeFigures(job: Exceedance, maps: Schema["PeriodMaps"], outc
       figure("Expected area", exposed.area_km2, "km²"),
       figure("People living there", exposed.population, ""),
     ],
-    joint &&
-      stat(
-        `Area affected all at once, with ${critical} certainty`,
-        `${rounded(joint.region.area_km2)} km²`,
-        joint.cells_flagged > 0
-          ? `Cells at ${critical} taken singly: ${number(joint.cells_flagged)}. The chance of all those at once is ${probability(joint.p_joint)}.`
-          : `No cell reaches ${critical}.`,
-      ),
+    outcome.joint && jointFigures(job, outcome.joint),
     figure("Mean over the area", whole.area_weighted_mean, job.unit),
     figure("Mean that people breathe", whole.population_weighted_mean, job.unit),
   );
@@ -140,7 +149,10 @@ export function stepsCard(job: Exceedance, noun: string, showStep: (index: numbe
     }),
     table(
       [
-        { title: `Worst ${noun}s`, cell: ({ time }) => timeLabel(time) },
+        {
+          title: `Worst ${noun}s`,
+          cell: (step) => button(timeLabel(step.time), () => showStep(steps.indexOf(step))),
+        },
         { title: `Cells at ${critical} or more`, cell: (step) => number(step.cells_flagged), numeric: true },
         { title: "Chance of all at once", cell: ({ p_joint }) => probability(p_joint), numeric: true },
         {
@@ -148,12 +160,12 @@ export function stepsCard(job: Exceedance, noun: string, showStep: (index: numbe
           cell: ({ region }) => rounded(region.area_km2),
           numeric: true,
         },
-        { title: "Map", cell: (step) => button("Show", () => showStep(steps.indexOf(step))), numeric: true },
       ],
       worst,
     ),
     caption(
-      "Many places that are each likely to exceed are seldom all above at once. Figures over many cells leave out a single reading's noise, which the maps of probability include by default.",
+      "Choose a date to see its map. Many places that are each likely to exceed are seldom all above at once. ",
+      NOISE,
     ),
   );
 }

@@ -23,7 +23,7 @@ async function geoJsonIn(input: HTMLInputElement): Promise<Record<string, unknow
   try {
     return JSON.parse(text);
   } catch {
-    throw new Error(`The file ${file.name} is not GeoJSON. Export the zones as GeoJSON, in WGS 84.`);
+    throw new Error(`The file ${file.name} is not GeoJSON. Export it as GeoJSON, in WGS 84.`);
   }
 }
 
@@ -69,10 +69,11 @@ export async function exceedanceForm(
     none,
     ...["Month", "Season", "Year"].map((label) => ({ label, value: label.toLowerCase() })),
   ]);
-  const zones = el("input", { type: "file", accept: ".geojson,.json" });
+  const geoJsonInput = () => el("input", { type: "file", accept: ".geojson,.json" });
+  const [zones, boundary] = [geoJsonInput(), geoJsonInput()];
   const population = select([none, ...timeless]);
 
-  const request = async (): Promise<Schema["ExceedanceRequest"] & { zones?: unknown }> => ({
+  const request = async (): Promise<Schema["ExceedanceRequest"] & Record<"zones" | "boundary", unknown>> => ({
     fit: fit.value,
     threshold: numberIn(threshold),
     standard: standard.value || undefined,
@@ -83,6 +84,7 @@ export async function exceedanceForm(
     realisations: numberIn(realisations),
     by: (by.value as Schema["PeriodGrouping"] | "") || undefined,
     zones: await geoJsonIn(zones),
+    boundary: await geoJsonIn(boundary),
     population: population.value || undefined,
   });
   const wide = (element: HTMLElement): HTMLElement => el("div", { class: "wide-field" }, element);
@@ -104,6 +106,7 @@ export async function exceedanceForm(
       field("Realisations", realisations, "More are slower but steadier"),
       timeless.length > 0 && field("Population", population, "A surface of people per node"),
       wide(field("Zones", zones, "Optional GeoJSON, with a polygon per zone")),
+      wide(field("Boundary", boundary, "Optional GeoJSON. Without it, the map is a rectangle")),
     ),
   );
 }

@@ -30,7 +30,7 @@ export async function render(page: Page): Promise<void> {
   const tab = (label: string, name: string | null, isOpen: boolean): HTMLElement =>
     el("a", { href: href("exceedance", { tab: name }), ariaCurrent: isOpen ? "page" : null }, label);
   const top = [
-    heading("Exceedance", "Where limits are broken, how often, and how sure that is."),
+    heading("Exceedance", "Where limits are broken, and how often."),
     el(
       "nav",
       { class: "exceedance-tabs no-print", ariaLabel: "Exceedance" },

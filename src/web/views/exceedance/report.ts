@@ -10,7 +10,7 @@ import type { Fit } from "../fits/fit";
 import type { Page } from "../page";
 import { deleteButton, subtitle } from "../reports/jobs";
 import { periodLabel, stepNoun } from "../reports/parts";
-import { outcomeFigures, stepsCard, zoneTable } from "./figures";
+import { outcomeFigures, stepFigures, stepsCard, zoneTable } from "./figures";
 import { ExceedanceMap } from "./map";
 import { type Exceedance, limitLabel, outcomes } from "./words";
 
@@ -72,7 +72,7 @@ export async function report(page: Page, job: Exceedance): Promise<HTMLElement[]
     } else map.showAmount(layer.value, maps.period, maps.period_mean.mean, "Mean over the period", job.unit);
     const outcome = chosen ?? choices[0];
     if (!outcome) return;
-    fill(figures, outcomeFigures(job, maps, outcome));
+    fill(figures, step ? stepFigures(job, step, level) : outcomeFigures(job, maps, outcome));
     fill(zones, job.zones && zoneTable(api, job, maps, outcome));
   }
 

@@ -73,7 +73,7 @@ function timePlot({ ranking, unit }: Validation, groups: Group[], byLead: boolea
         if (byLead && axes?.[0]) axes[0].incrs = [1, 2, 3, 6, 12, 24, 48, 96];
       },
     }),
-    caption("All models, lower being better. A lead that holds throughout is the more convincing."),
+    caption("All models, lower being better. An advantage that holds throughout is the more convincing."),
   ];
 }
 

@@ -3,6 +3,7 @@
 import type { Schema } from "../../api/types";
 import { field, select } from "../../ui/controls";
 import { el, fill } from "../../ui/dom";
+import { checkbox } from "../../ui/forms";
 import { MODELS } from "../fits/form";
 import type { Page } from "../page";
 import { jobForm } from "../reports/jobs";
@@ -25,21 +26,19 @@ function names(input: HTMLInputElement): string[] {
 }
 
 /** The choice of scheme, with the fields that it needs. */
-function schemeFields(refit: HTMLInputElement): { element: HTMLElement; value: () => Schema["Scheme"] } {
+function schemeFields(): { element: HTMLElement; value: () => Schema["Scheme"] } {
   const folds = numberInput({ value: "5", min: "2", step: "1" });
   const stations = el("input", { required: true });
   const from = el("input", { type: "date", required: true });
   const horizon = numberInput({ value: "1", min: "1", step: "1" });
   const needs: Record<SchemeKind, () => HTMLElement[]> = {
-    leave_one_station_out: () => [
-      field("Refit", el("span", { class: "refit-choice" }, refit), "Anew for each station, which is slower"),
-    ],
+    leave_one_station_out: () => [],
     k_fold: () => [field("Groups", folds)],
     spatial_blocks: () => [field("Regions", folds)],
     holdout: () => [field("Stations", stations, "Separated by commas")],
     forecast: () => [field("Forecast from", from), field("Steps ahead", horizon)],
   };
-  const details = el("div", { class: "scheme-fields" }, needs.leave_one_station_out());
+  const details = el("div", { class: "scheme-fields" });
   const options = Object.entries(SCHEMES).map(([value, label]) => ({ value, label }));
   const choice = select(options, null, (kind) => fill(details, needs[kind as SchemeKind]()));
   const value = (): Schema["Scheme"] => {
@@ -59,7 +58,7 @@ export function validationForm(page: Page, network: Schema["NetworkDetails"]): H
   const threshold = numberInput({ placeholder: "90th percentile" });
   const covariates = el("input", { placeholder: "None" });
   const refit = el("input", { type: "checkbox" });
-  const scheme = schemeFields(refit);
+  const scheme = schemeFields();
   const models = el(
     "div",
     { class: "model-choices" },
@@ -80,7 +79,7 @@ export function validationForm(page: Page, network: Schema["NetworkDetails"]): H
       (box) => box.value as Schema["ModelKind"],
     ),
     scheme: scheme.value(),
-    refit: refit.isConnected && refit.checked,
+    refit: scheme.value().kind === "leave_one_station_out" && refit.checked,
     from: from.value || undefined,
     to: to.value || undefined,
     threshold: numberIn(threshold),
@@ -98,9 +97,19 @@ export function validationForm(page: Page, network: Schema["NetworkDetails"]): H
       scheme.element,
       field("From", from, "Empty for all readings"),
       field("To", to),
-      field("Alarm threshold", threshold),
-      field("Covariates", covariates, "Separated by commas"),
     ),
     el("fieldset", {}, el("legend", {}, "Models to compare"), models),
+    el(
+      "details",
+      {},
+      el("summary", {}, "More options"),
+      el(
+        "div",
+        { class: "form-grid" },
+        field("Alarm threshold", threshold, "In the pollutant's unit"),
+        field("Covariates", covariates, "Separated by commas"),
+      ),
+      checkbox("Fit anew for each station held out in turn, which is slower", refit),
+    ),
   );
 }

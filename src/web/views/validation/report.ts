@@ -65,7 +65,7 @@ function summary(validation: Validation, best: Scores): HTMLElement {
       stat("Mean miss", `${number(best.mae)} ${unit}`, `RMSE ${number(best.rmse)}`),
       stat("Bias", `${columnFormat(best.mae)(best.bias)} ${unit}`, "Predicted minus observed"),
       stat("Inside the 95% interval", percent(best.coverage_95, 1), `${number(best.width_95)} ${unit} wide`),
-      stat("Hidden readings", number(best.n), `Figures for ${best.model}`),
+      stat("Predictions scored", number(best.n), `Figures for ${best.model}`),
     ),
   );
 }
