@@ -110,11 +110,16 @@ async function answer({ api, params }: Page, path: string, question: Question): 
   const rows = episodes.next
     ? [...episodes.rows, ...(await api.rows<Schema["StationEpisodes"]>(episodes.next))]
     : episodes.rows;
-  const warnings = episodes.warnings.map((text) => notice("warn", text));
-  if (rows.length === 0) {
-    return [warnings, emptyState("No transitions", "No station has two consecutive values in this period.")];
-  }
   const chain = new Chain(episodes);
+  // The reply's own warnings speak of its fields and of means, which this view does not show.
+  const warnings = episodes.prior.stations.map(
+    (count, state) =>
+      count < 2 &&
+      notice(
+        "warn",
+        `${count === 0 ? "No station has" : "Only one station has"} values to learn from in the state ${chain.labels[state]?.toLowerCase()}, so its figures are little more than guesses.`,
+      ),
+  );
   const body = el("div", { class: "stack" });
   const names = rows.map(({ station }) => station);
   const choice = select(

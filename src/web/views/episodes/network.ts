@@ -90,34 +90,35 @@ export function acrossStations(chain: Chain, rows: Station[], question: Query): 
         ),
       ),
     ),
-    card(
-      `Stations by their time ${worst}`,
-      table<Station>(
-        [
-          {
-            title: "Station",
-            cell: ({ station }) => el("a", { href: href("episodes", { ...question, station }) }, station),
-          },
-          {
-            title: "Long-run share",
-            cell: (row) =>
-              meter(
-                topShare(row) / highest,
-                shareEstimate(row, (all) => all.steady_state[top]),
-              ),
-          },
-          { title: `Mean spell (${noun}s)`, cell: (row) => timeEstimate(row, stay) },
-          {
-            title: `Return time (${noun}s)`,
-            cell: (row) => timeEstimate(row, (all) => all.return_time[top]),
-          },
-          { title: `Wait from the lowest state (${noun}s)`, cell: (row) => timeEstimate(row, wait) },
-        ],
-        ranked,
+    leaving(top) > 0 &&
+      card(
+        `Stations by their time ${worst}`,
+        table<Station>(
+          [
+            {
+              title: "Station",
+              cell: ({ station }) => el("a", { href: href("episodes", { ...question, station }) }, station),
+            },
+            {
+              title: "Long-run share",
+              cell: (row) =>
+                meter(
+                  topShare(row) / highest,
+                  shareEstimate(row, (all) => all.steady_state[top]),
+                ),
+            },
+            { title: `Mean spell (${noun}s)`, cell: (row) => timeEstimate(row, stay) },
+            {
+              title: `Return time (${noun}s)`,
+              cell: (row) => timeEstimate(row, (all) => all.return_time[top]),
+            },
+            { title: `Wait from the lowest state (${noun}s)`, cell: (row) => timeEstimate(row, wait) },
+          ],
+          ranked,
+        ),
+        caption(
+          `Times are posterior medians, with ${percent(chain.episodes.level)} intervals. They take every season as alike: set the dates to look at one.`,
+        ),
       ),
-      caption(
-        `Times are posterior medians, with ${percent(chain.episodes.level)} intervals. They take every season as alike: set the dates to look at one.`,
-      ),
-    ),
   ];
 }

@@ -60,6 +60,7 @@ export class Chain {
 /** Rare states need a decimal. */
 export function share(chance: number | null | undefined): string {
   if (chance && chance < 0.001) return "<0.1%";
+  if (chance && chance > 0.999 && chance < 1) return ">99.9%";
   return percent(chance, chance && (chance < 0.1 || chance > 0.99) ? 1 : 0);
 }
 

@@ -81,8 +81,11 @@ export class ExceedanceMap {
     this.select(layer, { period });
     if (!this.amounts) return;
     const highest = values.flat().reduce<number>((top, value) => Math.max(top, value ?? 0), 0) || 1;
-    const roundness = 2 * 10 ** Math.floor(Math.log10(highest / 3));
-    const legend = rescaled(this.amounts, title, unit, 0, Math.ceil(highest / roundness) * roundness);
+    // A round gap between the stops gives round ticks.
+    const gaps = this.amounts.stops.length - 1;
+    const roundness = 10 ** Math.floor(Math.log10(highest / gaps)) / 2;
+    const top = gaps * roundness * Math.ceil(highest / gaps / roundness);
+    const legend = rescaled(this.amounts, title, unit, 0, top);
     this.map.show({ lon: this.job.lon, lat: this.job.lat, values, legend });
     this.map.setLegend(legendElement(legend));
     this.describe = (lon, lat) => {
