@@ -49,7 +49,7 @@ impl Demo {
         self.print_commands(self.client.url(&["v1", "fits", &id]).as_str());
         if cfg!(feature = "page") {
             let url = self.client.origin();
-            println!("\nOpen the map:\n\n  {url}/#/map?network={NETWORK}&fit={id}&time=2005-02-09");
+            println!("\nOpen the map:\n\n  {url}/#/map?network={NETWORK}&fit={id}&time=2005-03-25");
         }
         Ok(())
     }

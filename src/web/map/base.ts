@@ -68,6 +68,6 @@ export async function addBase(map: L.Map, signal: AbortSignal): Promise<void> {
   const borders = L.GeoJSON.coordsToLatLngs(lines, 1);
   const above = drawnIn("borders");
   // A pale casing keeps the line visible on the dark end of a scale.
-  L.polyline(borders, { ...above, color: "#fff", weight: 2.6, opacity: 0.35 }).addTo(map);
-  L.polyline(borders, { ...above, color: token("--ink"), weight: 1, opacity: 0.8 }).addTo(map);
+  L.polyline(borders, { ...above, color: "#fff", weight: 2.4, opacity: 0.6 }).addTo(map);
+  L.polyline(borders, { ...above, color: token("--ink"), weight: 0.9, opacity: 0.75 }).addTo(map);
 }

@@ -9,22 +9,17 @@ import type { Cells } from "../../map/grid";
 import { ESTIMATE_COVARIATES, onEarth, onMap, type Place, type Source } from "./source";
 
 /** Hatching begins at this ratio of standard deviations, and is strongest from the next. */
-export const HATCHED_FROM = 1.2;
-const HATCHED_FULLY = 1.6;
+export const HATCHED_FROM = 1.1;
+const HATCHED_FULLY = 1.5;
 
-const SAMPLED_STATIONS = 40;
-const SAMPLED_STEPS = 8;
+const STRONGEST_HATCH = 0.85;
+
+const SAMPLED_STATIONS = 80;
 
 export type Doubt = (grid: Schema["Map"]) => Cells;
 
 function average(values: number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
-}
-
-/** Up to `count` indices, spread evenly below `length`. */
-function spread(length: number, count: number): number[] {
-  const taken = Math.min(length, count);
-  return Array.from({ length: taken }, (_, at) => Math.floor(((at + 0.5) * length) / taken));
 }
 
 /** Fits sd = a · mean^b, where b is 0 without a transform, ½ under a square root and 1 under a logarithm. */
@@ -47,17 +42,23 @@ function towardsNeighbour(from: Place, stations: Place[]): Place {
   return { lon: (from.lon + to.lon) / 2, lat: (from.lat + to.lat) / 2 };
 }
 
-export async function loadDoubt(api: Api, source: Source): Promise<Doubt> {
-  const { path, timeline } = source;
-  const stations = source.stations.map(({ lon, lat }) => ({ lon: onMap(source, lon), lat }));
-  const places = spread(stations.length, SAMPLED_STATIONS)
-    .flatMap((at) => stations[at] ?? [])
-    .map((station) => towardsNeighbour(station, stations));
-  const targets = spread(timeline.lastObserved + 1, SAMPLED_STEPS).flatMap((step) =>
-    places.map(({ lon, lat }) => ({ lon: onEarth(lon), lat, time: timeline.time(step) })),
-  );
+/** The yardstick comes from one step, since some models find whole days more variable than others. */
+export async function loadDoubt(
+  api: Api,
+  source: Source,
+  time: string,
+  readings: Map<string, number>,
+): Promise<Doubt> {
+  const stations = source.stations.map((station) => ({ ...station, lon: onMap(source, station.lon) }));
+  const reporting = stations.filter(({ station }) => readings.has(station));
+  if (reporting.length === 0) return (grid) => grid.sd.map((line) => line.map(() => STRONGEST_HATCH));
+  const stride = Math.ceil(reporting.length / SAMPLED_STATIONS);
+  const targets = reporting
+    .filter((_, at) => at % stride === 0)
+    .map((station) => towardsNeighbour(station, stations))
+    .map(({ lon, lat }) => ({ lon: onEarth(lon), lat, time }));
   const { rows } = await api.post<Schema["Table_Prediction"]>(
-    `${path}/predict`,
+    `${source.path}/predict`,
     targets,
     ESTIMATE_COVARIATES,
   );
@@ -67,8 +68,7 @@ export async function loadDoubt(api: Api, source: Source): Promise<Doubt> {
       line.map((sd, column) => {
         const ratio = (sd ?? 0) / usual(grid.mean[row]?.[column] ?? 0);
         if (!(ratio > HATCHED_FROM)) return 0;
-        // The square root makes the first hatching visible.
-        return 0.8 * Math.sqrt(Math.min(1, (ratio - HATCHED_FROM) / (HATCHED_FULLY - HATCHED_FROM)));
+        return STRONGEST_HATCH * Math.min(1, (ratio - HATCHED_FROM) / (HATCHED_FULLY - HATCHED_FROM));
       }),
     );
 }

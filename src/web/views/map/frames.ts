@@ -5,6 +5,7 @@ import { type Query, withQuery } from "../../api/query";
 import type { Schema } from "../../api/types";
 import type { Box } from "../../map/grid";
 import type { Legend } from "../../map/legend";
+import { type Doubt, loadDoubt } from "./doubt";
 import { ESTIMATE_COVARIATES, onEarth, onMap, type Source, type TileJson } from "./source";
 import type { State } from "./state";
 
@@ -12,6 +13,7 @@ export interface Frame {
   /** Null while the domain is out of sight. */
   grid: Schema["Map"] | null;
   readings: Map<string, number>;
+  doubt: Doubt;
   legend: Legend;
 }
 
@@ -47,19 +49,31 @@ export class Frames {
 
   async load(api: Api, state: State, sight: Sight | null): Promise<Frame> {
     const { path, timeline } = this.source;
-    const time = timeline.time(state.step);
     const { layer, threshold, index } = state;
     const style = withQuery(`${path}/tilejson`, {
       layer,
       threshold,
       index: layer === "category" ? index : null,
     });
-    const [grid, rows, { legend }] = await Promise.all([
+    const own = this.stations(api, state.step);
+    // A forecast is measured against the last step with data, so its hatching grows with the horizon.
+    const yardstick = state.step > timeline.lastObserved ? this.stations(api, timeline.lastObserved) : own;
+    const [grid, { readings }, { doubt }, { legend }] = await Promise.all([
       sight && this.grid(api, state, sight),
-      this.keep(time, () => readingsOf(api, this.source, { from: time, to: time })),
+      own,
+      yardstick,
       this.keep(style, () => api.get<TileJson>(style)),
     ]);
-    return { grid, legend, readings: new Map(rows.map(({ station, value }) => [station, value])) };
+    return { grid, legend, readings, doubt };
+  }
+
+  private stations(api: Api, step: number): Promise<Pick<Frame, "readings" | "doubt">> {
+    const time = this.source.timeline.time(step);
+    return this.keep(time, async () => {
+      const rows = await readingsOf(api, this.source, { from: time, to: time });
+      const readings = new Map(rows.map(({ station, value }) => [station, value]));
+      return { readings, doubt: await loadDoubt(api, this.source, time, readings) };
+    });
   }
 
   private grid(api: Api, state: State, { box, width, height }: Sight): Promise<Schema["Map"]> {

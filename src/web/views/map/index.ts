@@ -8,7 +8,7 @@ import { el, fill } from "../../ui/dom";
 import { emptyState, isAbort, messageOf, noNetworkState } from "../../ui/states";
 import type { Page } from "../page";
 import { downloadControl, layerControl, limitControl } from "./controls";
-import { type Doubt, loadDoubt } from "./doubt";
+
 import { Frames } from "./frames";
 import { key, title } from "./key";
 import { PlacePanel } from "./place";
@@ -49,9 +49,8 @@ export async function render(page: Page): Promise<void> {
       remember({ network: source.request.network });
       return change({});
     }
-    const doubt = await loadDoubt(api, source);
     remember({ [chosen.kind]: chosen.id });
-    explore(page, source, doubt, field("Model", picker));
+    explore(page, source, field("Model", picker));
   } catch (error) {
     if (isAbort(error) || models.every((model) => nameOf(model) === nameOf(chosen))) throw error;
     // The picker stays within reach, since another model may well have a map.
@@ -63,13 +62,13 @@ export async function render(page: Page): Promise<void> {
 function explore(
   { root, api, signal, params }: Page,
   source: Source,
-  doubt: Doubt,
+
   picker: HTMLElement,
 ): void {
   let state = readState(params, source);
   let loading: AbortController | null = null;
   const frames = new Frames(source);
-  const stage = new Stage(source, doubt, signal, (place) => update({ place }));
+  const stage = new Stage(source, signal, (place) => update({ place }));
   const panel = new PlacePanel(api, source, () => update({ place: null }));
   const heading = el("div", { class: "title" });
   const legend = el("div", { class: "key" });

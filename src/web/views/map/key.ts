@@ -35,21 +35,24 @@ export function key(source: Source, { layer, threshold }: State, { legend, readi
   const symbol = (kind: string, text: string): HTMLElement =>
     el("div", { class: "symbol" }, el("i", { class: kind }), text);
   const chance = { ...legend, title: `Chance of a reading above ${number(threshold)} ${unit}`, unit: null };
+  // The scale is the same on every date, so its last colour also stands for all that is higher.
+  const top = layer === "category" ? null : legend.stops.at(-1)?.value;
+  const openEnded = (value: number): string => number(value) + (value === top ? "+" : "");
   const values = source.stations.flatMap(({ station }) => readings.get(station) ?? []);
+  const whyHatched =
+    values.length > 0
+      ? `the spread is over ${HATCHED_FROM} times that between neighbouring stations`
+      : "no station has a reading at this time";
   const figure = (value: string, label: string): HTMLElement => el("div", {}, el("strong", {}, value), label);
   const above = values.filter((value) => value > (threshold ?? 0)).length;
   return [
-    layer === "p_exceed" ? legendElement(chance, percent) : legendElement(legend),
+    layer === "p_exceed" ? legendElement(chance, percent) : legendElement(legend, openEnded),
     el(
       "div",
       { class: "symbols" },
       symbol("dot", DOTS[layer]),
       values.length < source.stations.length && symbol("ring", "A station without a reading"),
-      layer !== "sd" &&
-        symbol(
-          "hatch",
-          `Less certain: the spread is over ${HATCHED_FROM} times that between neighbouring stations`,
-        ),
+      layer !== "sd" && symbol("hatch", `Less certain: ${whyHatched}`),
     ),
     values.length > 0 &&
       el(

@@ -6,7 +6,7 @@ import { type Cells, overlap, valueAt } from "../../map/grid";
 import { colourScale, stopBelow } from "../../map/legend";
 import { type Child, el, token } from "../../ui/dom";
 import { number, probability } from "../../ui/format";
-import type { Doubt } from "./doubt";
+
 import type { Frame, Sight } from "./frames";
 import { onEarth, onMap, type Place, type Source } from "./source";
 import type { State } from "./state";
@@ -20,20 +20,15 @@ export class Stage {
 
   constructor(
     private readonly source: Source,
-    private readonly doubt: Doubt,
+
     signal: AbortSignal,
     choose: (place: Place) => void,
   ) {
     this.map = new FieldMap(source.domain, signal, {});
     const { leaflet } = this.map;
-    const radius = source.stations.length > 200 || innerWidth < 600 ? 4 : 5.5;
+
     for (const place of source.stations) {
-      const dot = L.circleMarker(this.latLng(place), {
-        radius,
-        weight: 0,
-        fillOpacity: 0,
-        className: "station",
-      });
+      const dot = L.circleMarker(this.latLng(place), { weight: 0, fillOpacity: 0, className: "station" });
       dot.on("click", (event) => {
         L.DomEvent.stopPropagation(event);
         choose(place);
@@ -83,9 +78,10 @@ export class Stage {
     const { grid, legend, readings } = frame;
     const { layer, threshold } = state;
     const values = grid?.[layer === "category" ? "median" : layer];
-    const doubt = grid && layer !== "sd" ? this.doubt(grid) : undefined;
+    const doubt = grid && layer !== "sd" ? frame.doubt(grid) : undefined;
     this.map.show(grid && values ? { lon: grid.lon, lat: grid.lat, values, legend, doubt } : null);
 
+    const radius = this.dots.size > 200 || innerWidth < 600 ? 4.5 : 6;
     const colourOf = colourScale(legend);
     const fillOf = (reading: number): string => {
       if (layer === "sd") return token("--ink");
@@ -94,7 +90,7 @@ export class Stage {
     for (const [station, dot] of this.dots) {
       const reading = readings.get(station);
       if (reading === undefined) dot.setStyle(hollow());
-      else dot.setStyle({ color: "#fff", weight: 1.5, fillColor: fillOf(reading), fillOpacity: 1 });
+      else dot.setStyle({ radius, color: "#fff", weight: 1.5, fillColor: fillOf(reading), fillOpacity: 1 });
     }
   }
 
@@ -127,6 +123,6 @@ export class Stage {
   }
 }
 
-function hollow(): L.PathOptions {
-  return { color: "#ffffffb0", weight: 1, fillOpacity: 0 };
+function hollow(): L.CircleMarkerOptions {
+  return { radius: 3, color: "#fff", weight: 1.2, fillOpacity: 0 };
 }
