@@ -22,8 +22,9 @@ function rounded(value: number): string {
   return number(Number(value.toPrecision(3)));
 }
 
+/** The median is shown, because a rare event's mean can lie outside its interval. */
 function spread(figure?: Schema["Spread"] | null): Child {
-  return figure ? withInterval(rounded(figure.mean), rounded(figure.lower), rounded(figure.upper)) : "–";
+  return figure ? withInterval(rounded(figure.median), rounded(figure.lower), rounded(figure.upper)) : "–";
 }
 
 function jointFigures({ request, overall }: Exceedance, joint: Schema["Joint"]): Child {
@@ -49,15 +50,18 @@ export function outcomeFigures(job: Exceedance, maps: Schema["PeriodMaps"], outc
     value &&
     stat(
       label,
-      `${rounded(value.mean)} ${unit}`,
+      `${rounded(value.median)} ${unit}`,
       `${percent(job.request.level)} interval: ${rounded(value.lower)} to ${rounded(value.upper)}`,
     );
   return card(
     outcome.label,
-    caption(periodLabel(maps.from, maps.to), `, over the ${rounded(job.overall.area_km2)} km² mapped`),
+    caption(
+      periodLabel(maps.from, maps.to),
+      `, over the ${rounded(job.overall.area_km2)} km² mapped. Figures with intervals are medians.`,
+    ),
     exposed && [
       stat("Chance that it happens somewhere", probability(exposed.p_anywhere)),
-      figure("Expected area", exposed.area_km2, "km²"),
+      figure("Area where it happens", exposed.area_km2, "km²"),
       figure("People living there", exposed.population, ""),
     ],
     outcome.joint && jointFigures(job, outcome.joint),
@@ -67,7 +71,7 @@ export function outcomeFigures(job: Exceedance, maps: Schema["PeriodMaps"], outc
 }
 
 export function zoneTable(api: Api, job: Exceedance, maps: Schema["PeriodMaps"], outcome: Outcome): Child {
-  const share = (zone: Zone): number => (outcome.inZone(zone)?.area_km2.mean ?? 0) / (zone.area_km2 || 1);
+  const share = (zone: Zone): number => (outcome.inZone(zone)?.area_km2.median ?? 0) / (zone.area_km2 || 1);
   const zones = (job.zones ?? []).toSorted((a, b) => share(b) - share(a));
   const figure = (title: string, cell: (zone: Zone) => Child): Column<Zone> => ({
     title,
@@ -100,7 +104,7 @@ export function zoneTable(api: Api, job: Exceedance, maps: Schema["PeriodMaps"],
       zones,
     ),
     caption(
-      `${outcome.label}, ${periodLabel(maps.from, maps.to)}. Small figures are ${percent(job.request.level)} intervals.`,
+      `${outcome.label}, ${periodLabel(maps.from, maps.to)}. Figures are medians, with ${percent(job.request.level)} intervals.`,
     ),
   );
 }
@@ -146,6 +150,11 @@ export function stepsCard(job: Exceedance, noun: string, showStep: (index: numbe
       xRange: margin > 0 ? [(x[0] ?? 0) - margin, (x.at(-1) ?? 0) + margin] : undefined,
       yRange: [0, null],
       height: 220,
+      // No more than a tick per step.
+      adjust: ({ axes }) => {
+        if (axes?.[0])
+          axes[0].space = (_plot, _axis, _from, _to, width) => Math.max(60, (0.9 * width) / x.length);
+      },
     }),
     table(
       [

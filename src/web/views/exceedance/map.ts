@@ -83,7 +83,7 @@ export class ExceedanceMap {
     const highest = values.flat().reduce<number>((top, value) => Math.max(top, value ?? 0), 0) || 1;
     // A round gap between the stops gives round ticks.
     const gaps = this.amounts.stops.length - 1;
-    const roundness = 10 ** Math.floor(Math.log10(highest / gaps)) / 2;
+    const roundness = 10 ** Math.floor(Math.log10(highest / gaps));
     const top = gaps * roundness * Math.ceil(highest / gaps / roundness);
     const legend = rescaled(this.amounts, title, unit, 0, top);
     this.map.show({ lon: this.job.lon, lat: this.job.lat, values, legend });

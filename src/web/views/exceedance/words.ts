@@ -73,7 +73,7 @@ export function outcomes(job: Exceedance, maps: Schema["PeriodMaps"], noun: stri
     ...limits.map(
       ({ limit, threshold, p_broken, se, joint }, index): Outcome => ({
         layer: `limit_${index + 1}_p_broken`,
-        label: `Limit broken: ${limitLabel(limit, threshold, job.unit)}`,
+        label: `Breaking “${limitLabel(limit, threshold, job.unit)}”`,
         chance: p_broken,
         error: se,
         joint,

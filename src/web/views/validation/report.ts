@@ -51,10 +51,13 @@ export function report(page: Page, validation: Validation): HTMLElement[] {
 function summary(validation: Validation, best: Scores): HTMLElement {
   const [headline, reasons] = verdict(validation, best);
   const { unit, failures, scores } = validation;
+  const doubtful = validation.suspect_stations?.map(({ station }) => station) ?? [];
   return card(
     null,
     el("h2", { class: "verdict-lead" }, headline),
     el("p", { class: "verdict-text" }, reasons),
+    doubtful.length > 0 &&
+      notice("info", `Stations to check, as they disagree with the rest: ${doubtful.join(", ")}.`),
     failures.map(({ model, error }) => notice("warn", `${model} could not be scored. ${messageOf(error)}`)),
     scores
       .filter(({ converged }) => !converged)
