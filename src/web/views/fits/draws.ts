@@ -104,7 +104,7 @@ function density(fit: FinishedFit, name: string, draws: number[][]): HTMLElement
       el(
         "span",
         {},
-        el("i", { class: "band", style: { color: accent } }),
+        el("i", { class: "band", style: { color: accent, "--overlaps": "1" } }),
         `95% interval: ${number(lower)} to ${number(upper)}`,
       ),
     ),

@@ -37,7 +37,7 @@ export function meaning({ request }: FinishedFit, name: string): string {
 export function parameterTable(fit: FinishedFit, isSampled: boolean): Child {
   const flagged = (text: string, isFaulty: boolean): Child => (isFaulty ? badge(text, "bad") : text);
   const interval = ({ lower, upper }: Row): string =>
-    lower === upper ? "held fixed" : `${number(lower)} to ${number(upper)}`;
+    lower === upper ? "none" : `${number(lower)} to ${number(upper)}`;
   const columns: Column<Row>[] = [
     { title: "Parameter", cell: ({ name }) => el("b", {}, name) },
     { title: isSampled ? "Median" : "Estimate", cell: ({ median }) => number(median), numeric: true },
