@@ -44,6 +44,10 @@ need_readers() {
   have Rscript || install_packages r-base-core
 }
 
+need_chromium() {
+  have chromium || install_packages chromium fonts-dejavu-core
+}
+
 need_rust_linters() {
   cargo fmt --version &>/dev/null || rustup component add rustfmt
   cargo clippy --version &>/dev/null || rustup component add clippy
