@@ -205,7 +205,7 @@ paths:
     get:
       tags:
       - exceedances
-      summary: Get one step's probabilities, counted from the job's realisations
+      summary: Get the grids of one step or one period, counted from the job's realisations
       operationId: get_exceedance_map
       parameters:
       - name: id
@@ -216,13 +216,19 @@ paths:
           format: uuid
       - name: date
         in: query
-        description: The day, for a daily fit.
+        description: One day, for a daily fit.
         required: false
         schema:
           type: string
       - name: time
         in: query
-        description: The hour, for an hourly fit.
+        description: One hour, for an hourly fit.
+        required: false
+        schema:
+          type: string
+      - name: period
+        in: query
+        description: 'Instead of one step: `all`, which is the default, or a period that `by` made, such as `2014-04`.'
         required: false
         schema:
           type: string
@@ -230,10 +236,37 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Format'
+          type: string
+          enum:
+          - json
+          - csv
+          - geojson
+          - geotiff
+          - png
+      - name: layer
+        in: query
+        description: The only layer of a file. PNG and contours default to the first.
+        required: false
+        schema:
+          type: string
+      - name: geometry
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What the features of `format=geojson` are.
+          enum:
+          - cells
+          - contours
+      - name: breaks
+        in: query
+        description: Where contours lie, such as `0.1,0.5,0.9`. The default is round numbers.
+        required: false
+        schema:
+          type: string
       responses:
         '200':
-          description: Grids in JSON, or a row per cell in CSV
+          description: Grids in JSON, or a file that honours `Range`
           content:
             application/json:
               schema:
@@ -241,6 +274,11 @@ paths:
             text/csv:
               schema:
                 type: string
+            application/geo+json:
+              schema:
+                type: object
+            image/tiff: {}
+            image/png: {}
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -250,6 +288,46 @@ paths:
       security:
       - {}
       - key: []
+  /v1/exceedances/{id}/zones:
+    get:
+      tags:
+      - exceedances
+      summary: Get the job's zones with their figures, as GeoJSON
+      description: It needs a key, even on a public network. The figures have flat names, such as `at_least_area_km2_mean`.
+      operationId: get_exceedance_zones
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: format
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - geojson
+      - name: period
+        in: query
+        description: '`all`, which is the default, or a period that `by` made, such as `2014-04`.'
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A feature per zone
+          content:
+            application/geo+json:
+              schema:
+                type: object
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/fits:
     get:
       tags:
@@ -763,10 +841,37 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Format'
+          type: string
+          enum:
+          - json
+          - csv
+          - geojson
+          - geotiff
+          - png
+      - name: layer
+        in: query
+        description: The only layer of a file. PNG and contours default to the first.
+        required: false
+        schema:
+          type: string
+      - name: geometry
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What the features of `format=geojson` are.
+          enum:
+          - cells
+          - contours
+      - name: breaks
+        in: query
+        description: Where contours lie, such as `20,35,50`. The default is round numbers.
+        required: false
+        schema:
+          type: string
       responses:
         '200':
-          description: Grids in JSON, or a row per cell in CSV
+          description: Grids in JSON, or a file that honours `Range`
           content:
             application/json:
               schema:
@@ -774,6 +879,11 @@ paths:
             text/csv:
               schema:
                 type: string
+            application/geo+json:
+              schema:
+                type: object
+            image/tiff: {}
+            image/png: {}
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -879,7 +989,34 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Format'
+          type: string
+          enum:
+          - json
+          - csv
+          - geojson
+          - geotiff
+          - png
+      - name: layer
+        in: query
+        description: The only layer of a file. PNG and contours default to the first.
+        required: false
+        schema:
+          type: string
+      - name: geometry
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What the features of `format=geojson` are.
+          enum:
+          - cells
+          - contours
+      - name: breaks
+        in: query
+        description: Where contours lie, such as `20,35,50`. The default is round numbers.
+        required: false
+        schema:
+          type: string
       requestBody:
         content:
           application/geo+json:
@@ -888,7 +1025,7 @@ paths:
         required: true
       responses:
         '200':
-          description: Grids in JSON, or a row per cell in CSV
+          description: Grids in JSON, or a file that honours `Range`
           content:
             application/json:
               schema:
@@ -896,6 +1033,11 @@ paths:
             text/csv:
               schema:
                 type: string
+            application/geo+json:
+              schema:
+                type: object
+            image/tiff: {}
+            image/png: {}
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -1131,10 +1273,37 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Format'
+          type: string
+          enum:
+          - json
+          - csv
+          - geojson
+          - geotiff
+          - png
+      - name: layer
+        in: query
+        description: The only layer of a file. PNG and contours default to the first.
+        required: false
+        schema:
+          type: string
+      - name: geometry
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What the features of `format=geojson` are.
+          enum:
+          - cells
+          - contours
+      - name: breaks
+        in: query
+        description: Where contours lie, such as `20,35,50`. The default is round numbers.
+        required: false
+        schema:
+          type: string
       responses:
         '200':
-          description: Grids in JSON, or a row per step and cell in CSV
+          description: Grids in JSON, or a file that honours `Range`
           content:
             application/json:
               schema:
@@ -1142,6 +1311,11 @@ paths:
             text/csv:
               schema:
                 type: string
+            application/geo+json:
+              schema:
+                type: object
+            image/tiff: {}
+            image/png: {}
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -1862,10 +2036,37 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Format'
+          type: string
+          enum:
+          - json
+          - csv
+          - geojson
+          - geotiff
+          - png
+      - name: layer
+        in: query
+        description: The only layer of a file. PNG and contours default to the first.
+        required: false
+        schema:
+          type: string
+      - name: geometry
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What the features of `format=geojson` are.
+          enum:
+          - cells
+          - contours
+      - name: breaks
+        in: query
+        description: Where contours lie, such as `20,35,50`. The default is round numbers.
+        required: false
+        schema:
+          type: string
       responses:
         '200':
-          description: Grids in JSON, or a row per cell in CSV
+          description: Grids in JSON, or a file that honours `Range`
           content:
             application/json:
               schema:
@@ -1873,6 +2074,11 @@ paths:
             text/csv:
               schema:
                 type: string
+            application/geo+json:
+              schema:
+                type: object
+            image/tiff: {}
+            image/png: {}
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -1977,7 +2183,34 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Format'
+          type: string
+          enum:
+          - json
+          - csv
+          - geojson
+          - geotiff
+          - png
+      - name: layer
+        in: query
+        description: The only layer of a file. PNG and contours default to the first.
+        required: false
+        schema:
+          type: string
+      - name: geometry
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What the features of `format=geojson` are.
+          enum:
+          - cells
+          - contours
+      - name: breaks
+        in: query
+        description: Where contours lie, such as `20,35,50`. The default is round numbers.
+        required: false
+        schema:
+          type: string
       requestBody:
         content:
           application/geo+json:
@@ -1986,7 +2219,7 @@ paths:
         required: true
       responses:
         '200':
-          description: Grids in JSON, or a row per cell in CSV
+          description: Grids in JSON, or a file that honours `Range`
           content:
             application/json:
               schema:
@@ -1994,6 +2227,11 @@ paths:
             text/csv:
               schema:
                 type: string
+            application/geo+json:
+              schema:
+                type: object
+            image/tiff: {}
+            image/png: {}
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -2227,10 +2465,37 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Format'
+          type: string
+          enum:
+          - json
+          - csv
+          - geojson
+          - geotiff
+          - png
+      - name: layer
+        in: query
+        description: The only layer of a file. PNG and contours default to the first.
+        required: false
+        schema:
+          type: string
+      - name: geometry
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What the features of `format=geojson` are.
+          enum:
+          - cells
+          - contours
+      - name: breaks
+        in: query
+        description: Where contours lie, such as `20,35,50`. The default is round numbers.
+        required: false
+        schema:
+          type: string
       responses:
         '200':
-          description: Grids in JSON, or a row per step and cell in CSV
+          description: Grids in JSON, or a file that honours `Range`
           content:
             application/json:
               schema:
@@ -2238,6 +2503,11 @@ paths:
             text/csv:
               schema:
                 type: string
+            application/geo+json:
+              schema:
+                type: object
+            image/tiff: {}
+            image/png: {}
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3439,7 +3709,11 @@ paths:
         in: query
         required: false
         schema:
-          $ref: '#/components/schemas/Format'
+          type: string
+          enum:
+          - json
+          - csv
+          - geojson
       - name: limit
         in: query
         description: Rows per page of JSON.
@@ -3463,6 +3737,9 @@ paths:
             text/csv:
               schema:
                 type: string
+            application/geo+json:
+              schema:
+                type: object
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4760,34 +5037,16 @@ components:
             description: Only for a caller with a key, even on a public network.
     ExceedanceMap:
       type: object
-      description: Each map is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
+      description: |-
+        Each layer is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
+
+        A step has `p_exceed`, its Monte Carlo error `se`, and the marks `flagged` and `in_region`.
+        A period has the grids of the job's result, under flat names such as `p_at_least` and `period_mean_sd`.
       required:
       - time
       - lon
       - lat
-      - p_exceed
-      - se
-      - flagged
-      - in_region
       properties:
-        flagged:
-          type: array
-          items:
-            type: array
-            items:
-              type:
-              - boolean
-              - 'null'
-          description: The continuous field exceeds with at least the critical probability.
-        in_region:
-          type: array
-          items:
-            type: array
-            items:
-              type:
-              - boolean
-              - 'null'
-          description: In the region that exceeds jointly with the critical probability.
         lat:
           type: array
           items:
@@ -4798,27 +5057,14 @@ components:
           items:
             type: number
             format: double
-        p_exceed:
-          type: array
-          items:
-            type: array
-            items:
-              type:
-              - number
-              - 'null'
-              format: double
-        se:
-          type: array
-          items:
-            type: array
-            items:
-              type:
-              - number
-              - 'null'
-              format: double
-          description: The Monte Carlo error of `p_exceed`.
         time:
           type: string
+          description: A period is `first/last`.
+      additionalProperties:
+        type: array
+        items:
+          type: array
+          items: {}
     ExceedanceRequest:
       type: object
       required:

@@ -16,7 +16,7 @@ const PATIENCE_MILLISECONDS = Number(process.env.BROWSER_TEST_SECONDS ?? 120) * 
 
 /** Set for the tests of any file that imports this one. */
 export let service: Service;
-let browser: Browser;
+export let browser: Browser;
 
 before(async () => {
   service = await Service.start();
