@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use faer::Mat;
+use moka::policy::EvictionPolicy;
+use moka::sync::Cache;
 use rayon::prelude::*;
 
 use super::Style;
@@ -19,6 +21,8 @@ use crate::stats::smoother::{Posterior, Singular, Smoother, Surprise};
 
 /// Cells whose features fit in a core's cache together.
 const BLOCK: usize = 256;
+/// Steps whose moments are kept for the next request.
+const RECENT_STEPS: u64 = 8;
 
 /// Cells that share a step, with what describes them under any parameters.
 pub struct Block {
@@ -74,6 +78,44 @@ pub struct Conditional {
     step_scales: Vec<f64>,
     /// Each station's noise variance, and last a new site's.
     noises: Vec<f64>,
+    recent: Cache<usize, Arc<FeatureMoments>>,
+}
+
+/// The posterior of what multiplies the features at one step.
+struct FeatureMoments {
+    mean: Mat<f32>,
+    /// An upper triangle with the same quadratic form as the covariance.
+    upper: Mat<f32>,
+    is_forecast: bool,
+}
+
+impl FeatureMoments {
+    /// The means and variances of places with these features, a row each.
+    fn project(&self, rows: &Mat<f32>) -> (Vec<f32>, Vec<f32>) {
+        let mut weighted = Mat::zeros(rows.nrows(), rows.ncols());
+        linalg::set_product_upper(weighted.as_mut(), rows.as_ref(), self.upper.as_ref());
+        let means = product(rows.as_ref(), self.mean.as_ref());
+        (
+            means.col_as_slice(0).to_vec(),
+            row_dots(weighted.as_ref(), rows.as_ref()),
+        )
+    }
+}
+
+/// What is known at a step, in one of two forms.
+#[derive(Clone, Copy)]
+enum Knowledge<'a> {
+    State(&'a Posterior<'a>),
+    Features(&'a FeatureMoments),
+}
+
+impl Knowledge<'_> {
+    fn is_forecast(self) -> bool {
+        match self {
+            Self::State(posterior) => posterior.is_forecast(),
+            Self::Features(features) => features.is_forecast,
+        }
+    }
 }
 
 impl Conditional {
@@ -107,6 +149,10 @@ impl Conditional {
             features,
             step_scales,
             noises,
+            recent: Cache::builder()
+                .max_capacity(RECENT_STEPS)
+                .eviction_policy(EvictionPolicy::lru())
+                .build(),
         })
     }
 
@@ -117,6 +163,10 @@ impl Conditional {
                 .features
                 .basis(Layer::Fast)
                 .map_or(0, |fast| fast.columns.len())
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.smoother.memory_bytes() + RECENT_STEPS as usize * 4 * self.width().pow(2)
     }
 
     pub fn step_scale(&self, step: usize) -> f64 {
@@ -141,71 +191,74 @@ impl Conditional {
             || vec![0.0; steps.len()],
             |(_, dynamics)| dynamics.variances(steps, &problem.segments),
         );
-        let mut moments = vec![Vec::new(); steps.len()];
-        let mut show = |index: usize, posterior: &Posterior| {
-            let (step, blocks) = (steps[index], &blocks[index]);
-            let scale = if posterior.is_forecast() {
+        let at_step = |index: usize, knowledge: Knowledge| {
+            let step = steps[index];
+            let scale = if knowledge.is_forecast() {
                 1.0
             } else {
                 self.step_scale(step)
             };
-            // For many cells it is cheaper to find the features' own moments once.
-            let many =
-                blocks.iter().map(|block| block.cells.len()).sum::<usize>() > self.width() / 2;
-            let shared = many
-                .then(|| self.feature_moments(posterior, step))
-                .transpose()?;
-            let of_block = |block: &Block| {
-                let (rows, residuals) = self.describe(problem, targets, block)?;
-                let (means, variances): (Vec<f32>, Vec<f32>) = match &shared {
-                    Some((mean, upper)) => {
-                        let mut weighted = Mat::zeros(rows.nrows(), rows.ncols());
-                        linalg::set_product_upper(weighted.as_mut(), rows.as_ref(), upper.as_ref());
-                        (
-                            product(rows.as_ref(), mean.as_ref())
-                                .col_as_slice(0)
-                                .to_vec(),
-                            row_dots(weighted.as_ref(), rows.as_ref()),
-                        )
-                    }
-                    None => {
-                        let (mean, covariance) =
-                            self.project(posterior, step, &linalg::widen(rows.as_ref()))?;
-                        (0..rows.nrows())
-                            .map(|row| (mean[(row, 0)] as f32, covariance[(row, row)] as f32))
-                            .unzip()
-                    }
-                };
-                let finish = |(row, place): (usize, &Place)| {
-                    let unknown =
-                        self.features
-                            .bases
-                            .iter()
-                            .zip(&residuals)
-                            .map(|(basis, residuals)| {
-                                f64::from(residuals[row])
-                                    * if basis.layer == Layer::Slow {
-                                        slow_variances[index]
-                                    } else {
-                                        1.0
-                                    }
-                            });
-                    let noise = if target == Target::Reading {
-                        self.noise(place.station)
-                    } else {
-                        0.0
+            let of_block =
+                |block: &Block| {
+                    let (rows, residuals) = self.describe(problem, targets, block)?;
+                    let (means, variances) = match knowledge {
+                        Knowledge::Features(features) => features.project(&rows),
+                        Knowledge::State(posterior) => {
+                            let (mean, covariance) =
+                                self.project(posterior, step, &linalg::widen(rows.as_ref()))?;
+                            (0..rows.nrows())
+                                .map(|row| (mean[(row, 0)] as f32, covariance[(row, row)] as f32))
+                                .unzip()
+                        }
                     };
-                    let variance =
-                        f64::from(variances[row]).max(0.0) + unknown.sum::<f64>() + noise;
-                    (means[row], ((variance * scale) as f32).sqrt())
+                    let finish =
+                        |(row, place): (usize, &Place)| {
+                            let unknown = self.features.bases.iter().zip(&residuals).map(
+                                |(basis, residuals)| {
+                                    f64::from(residuals[row])
+                                        * if basis.layer == Layer::Slow {
+                                            slow_variances[index]
+                                        } else {
+                                            1.0
+                                        }
+                                },
+                            );
+                            let noise = if target == Target::Reading {
+                                self.noise(place.station)
+                            } else {
+                                0.0
+                            };
+                            let variance =
+                                f64::from(variances[row]).max(0.0) + unknown.sum::<f64>() + noise;
+                            (means[row], ((variance * scale) as f32).sqrt())
+                        };
+                    Ok::<Moments, ModelError>(block.places.iter().enumerate().map(finish).collect())
                 };
-                Ok::<Moments, ModelError>(block.places.iter().enumerate().map(finish).collect())
-            };
-            moments[index] = blocks
-                .par_iter()
-                .map(of_block)
-                .collect::<Result<Vec<_>, _>>()?
-                .concat();
+            let moments = blocks[index].par_iter().map(of_block);
+            Ok::<_, ModelError>(moments.collect::<Result<Vec<_>, _>>()?.concat())
+        };
+        // For many cells it is cheaper to find the features' own moments once.
+        let is_many = |index: usize| {
+            blocks[index]
+                .iter()
+                .map(|block| block.cells.len())
+                .sum::<usize>()
+                > self.width() / 2
+        };
+        if let (&[step], None) = (steps, lead) {
+            return Ok(vec![at_step(
+                0,
+                Knowledge::Features(&*self.remembered(step)?),
+            )?]);
+        }
+        let mut moments = vec![Vec::new(); steps.len()];
+        let mut show = |index: usize, posterior: &Posterior| {
+            let features = is_many(index).then(|| self.feature_moments(posterior, steps[index]));
+            let features = features.transpose()?;
+            let knowledge = features
+                .as_ref()
+                .map_or(Knowledge::State(posterior), Knowledge::Features);
+            moments[index] = at_step(index, knowledge)?;
             Ok::<_, ModelError>(())
         };
         match lead {
@@ -237,18 +290,34 @@ impl Conditional {
         Ok((rows, residuals))
     }
 
-    /// The mean, and an upper triangle with the same quadratic form as the covariance.
+    /// A view's tiles all ask about one step, whose smoothing costs more than any of them.
+    fn remembered(&self, step: usize) -> Result<Arc<FeatureMoments>, Singular> {
+        let smooth = || {
+            let mut found = None;
+            self.smoother.visit(&[step], |_, posterior| {
+                self.feature_moments(posterior, step)
+                    .map(|moments| found = Some(moments))
+            })?;
+            found.map(Arc::new).ok_or(Singular)
+        };
+        self.recent.try_get_with(step, smooth).map_err(|_| Singular)
+    }
+
     fn feature_moments(
         &self,
         posterior: &Posterior,
         step: usize,
-    ) -> Result<(Mat<f32>, Mat<f32>), Singular> {
+    ) -> Result<FeatureMoments, Singular> {
         let width = self.width();
         let (mean, covariance) = self.project(posterior, step, &Matrix::identity(width, width))?;
         let upper = Mat::from_fn(width, width, |i, j| {
             covariance[(i, j)] as f32 * if i < j { 2.0 } else { f32::from(i == j) }
         });
-        Ok((narrow(mean.as_ref()), upper))
+        Ok(FeatureMoments {
+            mean: narrow(mean.as_ref()),
+            upper,
+            is_forecast: posterior.is_forecast(),
+        })
     }
 
     /// The mean (a column) and covariance of the process where it has these features, residuals aside.

@@ -153,7 +153,7 @@ impl Predictor for GaussianPredictor {
         let panels = 8 * self.problem.data.values.len() * (1 + self.problem.covariates.len());
         self.conditionals
             .iter()
-            .map(|conditional| conditional.smoother.memory_bytes() + panels)
+            .map(|conditional| conditional.memory_bytes() + panels)
             .sum()
     }
 }
