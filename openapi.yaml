@@ -5078,6 +5078,11 @@ components:
             type: number
             format: double
           description: West, south, east, north. The default covers the boundary, else the zones, else the stations.
+        boundary:
+          type:
+          - object
+          - 'null'
+          description: GeoJSON polygons. Cells outside them are null. The job's `request` does not repeat them.
         by:
           oneOf:
           - $ref: '#/components/schemas/PeriodGrouping'
@@ -5172,6 +5177,11 @@ components:
           - string
           - 'null'
           description: Inclusive. The default is the last step of the fit's data.
+        zones:
+          type:
+          - object
+          - 'null'
+          description: GeoJSON, with a zone for each feature. The job's `request` does not repeat them.
       additionalProperties: false
     ExceedanceResult:
       allOf:

@@ -43,4 +43,9 @@ def redraw_speed(panel: Panel) -> Iterator[str]:
         page.goto(f"{service.url}/#/map?time={panel.days[0]}")
         page.locator(".legend").wait_for()
         redraws = [page.evaluate(STEP_AND_TIME) for _ in range(DAYS)]
-        yield f"one day on the slider, median of {DAYS}: {statistics.median(redraws):.3f} s"
+        yield f"one day on the slider without a pause, median of {DAYS}: {statistics.median(redraws):.3f} s"
+        redraws = []
+        for _ in range(DAYS):
+            page.wait_for_timeout(300)
+            redraws.append(page.evaluate(STEP_AND_TIME))
+        yield f"after a pause of 0.3 s: {statistics.median(redraws):.3f} s"

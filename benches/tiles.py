@@ -52,12 +52,15 @@ def tile_speed(panel: Panel) -> Iterator[str]:
             return cost.seconds
 
         one_map = np.median([seconds(f"map?date={day}&{grid}") for day in days])
+        x, y = covering(panel, whole)[0]
+        first = np.median([seconds(f"tiles/{whole}/{x}/{y}.png?date={day}") for day in panel.days[1:40:4]])
+        yield f"the first tile of a day: {first / one_map:.2f} of a {one_map * 1000:.0f} ms map"
         for zoom in (whole, whole + 1, whole + 3):
             tiles = covering(panel, zoom)
             times = [seconds(f"tiles/{zoom}/{x}/{y}.png?date={day}") for day in days for x, y in tiles]
             layers = ("mean", "sd", "p_exceed")
             error = max(colour_error(service, fit, smoggiest, layer, zoom, *tiles[0]) for layer in layers)
             yield (
-                f"zoom {zoom}: median {np.median(times) / one_map:.2f} and at most {max(times) / one_map:.2f} of a "
-                f"{one_map * 1000:.0f} ms map; colours within {error:.0f} of 255"
+                f"zoom {zoom}: median {np.median(times) / one_map:.2f} and at most {max(times) / one_map:.2f} of it; "
+                f"colours within {error:.0f} of 255"
             )

@@ -31,11 +31,11 @@ pub struct ExceedanceRequest {
     /// The side of a cell, instead of `nx` and `ny`.
     pub resolution_km: Option<f64>,
     /// GeoJSON polygons. Cells outside them are null. The job's `request` does not repeat them.
-    #[serde(default, skip_serializing)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
     pub boundary: Option<Value>,
     /// GeoJSON, with a zone for each feature. The job's `request` does not repeat them.
-    #[serde(default, skip_serializing)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
     pub zones: Option<Value>,
     /// The name of a surface of the network, with the number of people at each of its nodes.

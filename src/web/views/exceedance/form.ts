@@ -73,7 +73,7 @@ export async function exceedanceForm(
   const [zones, boundary] = [geoJsonInput(), geoJsonInput()];
   const population = select([none, ...timeless]);
 
-  const request = async (): Promise<Schema["ExceedanceRequest"] & Record<"zones" | "boundary", unknown>> => ({
+  const request = async (): Promise<Schema["ExceedanceRequest"]> => ({
     fit: fit.value,
     threshold: numberIn(threshold),
     standard: standard.value || undefined,

@@ -45,9 +45,30 @@ export function readingsOf(api: Api, { request }: Source, query: Query): Promise
 export class Frames {
   private readonly kept = new Map<string, unknown>();
 
-  constructor(private readonly source: Source) {}
+  private lastStep: number | null = null;
+  private ahead: { step: number; done: Promise<unknown> } | null = null;
 
+  /** `lasting` serves the fetching ahead, which outlives the request that prompts it. */
+  constructor(
+    private readonly source: Source,
+    private readonly lasting: Api,
+  ) {}
+
+  /** While the user moves step by step, the next frame is fetched as this one is painted. */
   async load(api: Api, state: State, sight: Sight | null): Promise<Frame> {
+    if (this.ahead?.step === state.step) await this.ahead.done;
+    const frame = await this.fetch(api, state, sight);
+    const stride = state.step - (this.lastStep ?? state.step);
+    const step = state.step + stride;
+    this.lastStep = state.step;
+    if (Math.abs(stride) === 1 && step >= 0 && step <= this.source.timeline.last) {
+      // A failure is met again, and shown, if the user gets there.
+      this.ahead = { step, done: this.fetch(this.lasting, { ...state, step }, sight).catch(() => null) };
+    }
+    return frame;
+  }
+
+  private async fetch(api: Api, state: State, sight: Sight | null): Promise<Frame> {
     const { path, timeline } = this.source;
     const { layer, threshold, index } = state;
     const style = withQuery(`${path}/tilejson`, {

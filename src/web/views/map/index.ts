@@ -8,7 +8,6 @@ import { el, fill } from "../../ui/dom";
 import { emptyState, isAbort, messageOf, noNetworkState } from "../../ui/states";
 import type { Page } from "../page";
 import { downloadControl, layerControl, limitControl } from "./controls";
-
 import { Frames } from "./frames";
 import { key, title } from "./key";
 import { PlacePanel } from "./place";
@@ -59,15 +58,10 @@ export async function render(page: Page): Promise<void> {
   }
 }
 
-function explore(
-  { root, api, signal, params }: Page,
-  source: Source,
-
-  picker: HTMLElement,
-): void {
+function explore({ root, api, signal, params }: Page, source: Source, picker: HTMLElement): void {
   let state = readState(params, source);
   let loading: AbortController | null = null;
-  const frames = new Frames(source);
+  const frames = new Frames(source, api);
   const stage = new Stage(source, signal, (place) => update({ place }));
   const panel = new PlacePanel(api, source, () => update({ place: null }));
   const heading = el("div", { class: "title" });
