@@ -25,6 +25,29 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
+  /metrics:
+    get:
+      tags:
+      - service
+      summary: Get the metrics, for Prometheus
+      description: Data ages cover the networks that the caller may read. The other figures name no network.
+      operationId: get_metrics
+      responses:
+        '200':
+          description: OpenMetrics text
+          content:
+            application/openmetrics-text:
+              schema:
+                type: string
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key: []
   /readyz:
     get:
       tags:
@@ -5686,12 +5709,12 @@ components:
       description: What a live model adds to its replies.
       required:
       - data_through
-      - data_age_seconds
+      - data_age_steps
       properties:
-        data_age_seconds:
+        data_age_steps:
           type: integer
           format: int64
-          description: Since the end of that step.
+          description: Whole steps that have passed since. The header `hazefield-data-age-seconds` is exact.
         data_through:
           type: string
           description: The newest step with a reading that the reply rests on.

@@ -10,6 +10,7 @@ import ingest
 import page
 import panels
 import peers
+import polling
 import recovery
 import spacetime
 import stress
@@ -39,11 +40,16 @@ PEERS: dict[str, Case] = {
     "gam": gam.against_mgcv,
     "variogram": spacetime.variogram,
     "stok": spacetime.kriging,
+    "polling": polling.polling_speed,
 }
 
 
 def main() -> None:
-    known = OURS | PEERS | {"page": page.redraw_speed, "stress": stress.robustness, "yang": yang.study}
+    known = (
+        OURS
+        | PEERS
+        | {"page": page.redraw_speed, "soak": polling.soak, "stress": stress.robustness, "yang": yang.study}
+    )
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     parser.add_argument("panels", nargs="*", default=["demo"], help="demo, STATIONSxDAYS to simulate, or a folder")
     parser.add_argument("--case", action="append", choices=known, help="may be repeated; default: the quick ones")

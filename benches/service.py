@@ -78,8 +78,11 @@ class Service:
         yield cost
         cost.seconds = time.perf_counter() - start
         cost.cpu_seconds = self._cpu_seconds() - cpu_start
+        cost.peak_mib = self.memory_mib("VmHWM")
+
+    def memory_mib(self, field: str) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        cost.peak_mib = int(re.findall(r"VmHWM:\s+(\d+) kB", status)[0]) / 1024
+        return int(re.findall(rf"{field}:\s+(\d+) kB", status)[0]) / 1024
 
     def _cpu_seconds(self) -> float:
         # Linux's id for a process's CPU clock, as clock_getcpuclockid builds it. /proc counts only in 10 ms ticks.
@@ -99,15 +102,18 @@ def wait_until(condition: Callable[[], bool]) -> None:
         time.sleep(0.02 + waited / 20)  # Polls cost the service CPU time, so they thin out.
 
 
-@contextmanager
-def running() -> Iterator[Service]:
+def vacant_address() -> str:
     with socket.create_server(("127.0.0.1", 0)) as vacant:
-        address = f"127.0.0.1:{vacant.getsockname()[1]}"
-    key = secrets.token_urlsafe(32)
+        return f"127.0.0.1:{vacant.getsockname()[1]}"
+
+
+@contextmanager
+def running(overrides: dict[str, str] | None = None) -> Iterator[Service]:
+    address, key = vacant_address(), secrets.token_urlsafe(32)
     with tempfile.TemporaryDirectory(prefix="hazefield-bench-") as folder:
         os.chmod(folder, 0o711)  # Under root, the database runs as the postgres user, who has to pass through.
         settings = {"HAZEFIELD_DATA_DIR": f"{folder}/data", "HAZEFIELD_LISTEN": address, "HAZEFIELD_API_KEY": key}
-        environment = os.environ | settings | {"RUST_LOG": "warn"}
+        environment = os.environ | settings | {"RUST_LOG": "warn"} | (overrides or {})
         environment.pop("DATABASE_URL", None)
         command = [os.environ["HAZEFIELD_BINARY"], "serve"]
         with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:

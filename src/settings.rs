@@ -64,6 +64,7 @@ pub struct WorkerSettings {
 #[serde(deny_unknown_fields)]
 pub struct CacheSettings {
     pub fits_mib: u32,
+    pub results_mib: u32,
 }
 
 #[derive(Clone, Debug, Deserialize)]

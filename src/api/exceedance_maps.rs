@@ -1,6 +1,7 @@
 //! An exceedance job's grids, for one step or one period, and its zones as GeoJSON.
 
 use axum::extract::State;
+use axum::http::{Method, Uri};
 use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -9,6 +10,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
 
 use super::auth::{Caller, Keyed};
+use super::cache::Version;
 use super::download::{FileType, file};
 use super::export::{Export, GridFormat, GridGeometry};
 use super::extract::{Json, Path, Query};
@@ -19,7 +21,7 @@ use crate::formats::exceedance::{Named, period_layers, zone_properties};
 use crate::formats::features::{Feature, collection};
 use crate::formats::grids::{DIMENSIONLESS, Raster};
 use crate::jobs::exceedance;
-use crate::store::jobs::JobKind;
+use crate::store::jobs::{Job, JobKind};
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
@@ -71,6 +73,23 @@ async fn get_exceedance_map(
     caller: Caller,
     Path(id): Path<Uuid>,
     Query(query): Query<ExceedanceMapQuery>,
+    method: Method,
+    uri: Uri,
+) -> Result<Response, Problem> {
+    let job = jobs::succeeded(&state, caller, JobKind::Exceedance, id).await?;
+    let version = Version {
+        job: id,
+        data: None,
+        present: None,
+    };
+    let slot = state.results.slot(version, &method, &uri);
+    slot.once(map_of(&state, job, query)).await
+}
+
+async fn map_of(
+    state: &AppState,
+    job: Job,
+    query: ExceedanceMapQuery,
 ) -> Result<Response, Problem> {
     let export = Export::asked(
         query.format,
@@ -78,7 +97,7 @@ async fn get_exceedance_map(
         query.geometry,
         query.breaks.as_deref(),
     )?;
-    let job = jobs::succeeded(&state, caller, JobKind::Exceedance, id).await?;
+    let id = job.id;
     let layout = exceedance::layout(&state.store, id).await?;
     let mut stored = None;
     if query.date.is_some() || query.time.is_some() {

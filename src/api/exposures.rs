@@ -112,7 +112,7 @@ struct ExposureRow {
 async fn estimate_exposures(
     _: Keyed,
     Query(query): Query<ExposureQuery>,
-    Opened { fitted, origin }: Opened,
+    Opened { fitted, origin, .. }: Opened,
     TableBody(body): TableBody,
 ) -> Result<Response, Problem> {
     let target = query.target.or(Some(Target::True));

@@ -13,7 +13,7 @@ use super::opened::{Opened, under_fits_and_live};
 use super::origin::FitTable;
 use super::predict::{Prediction, as_rows};
 use super::table::Format;
-use super::{AppState, Problem, compute};
+use super::{AppState, Problem};
 use crate::analysis::forecast::{self, ForecastRequest};
 use crate::analysis::predict::predict;
 use crate::analysis::{CovariatePolicy, Options};
@@ -79,23 +79,24 @@ impl ForecastQuery {
 async fn get_forecast(
     State(state): State<AppState>,
     Query(query): Query<ForecastQuery>,
-    Opened { fitted, origin }: Opened,
+    opened: Opened,
 ) -> Result<Response, Problem> {
-    compute(move || {
-        let options = Options {
-            categories: categories(&state, query.index.as_deref(), fitted.data())?,
-            ..Options::given(query.level, query.threshold, query.target, query.covariates)
-        };
-        let rows = forecast::rows(&fitted, &query.request(fitted.data())?)?;
-        let statistics = predict(&fitted, &rows, &options)?;
-        let table = as_rows(
-            &fitted,
-            &rows,
-            &statistics,
-            None,
-            query.format.unwrap_or_default(),
-        )?;
-        Ok(origin.table(table, Some(&fitted.data().unit), &statistics.notes))
-    })
-    .await
+    opened
+        .reply(move |fitted, origin| {
+            let options = Options {
+                categories: categories(&state, query.index.as_deref(), fitted.data())?,
+                ..Options::given(query.level, query.threshold, query.target, query.covariates)
+            };
+            let rows = forecast::rows(fitted, &query.request(fitted.data())?)?;
+            let statistics = predict(fitted, &rows, &options)?;
+            let table = as_rows(
+                fitted,
+                &rows,
+                &statistics,
+                None,
+                query.format.unwrap_or_default(),
+            )?;
+            Ok(origin.table(table, Some(&fitted.data().unit), &statistics.notes))
+        })
+        .await
 }

@@ -106,7 +106,7 @@ async fn details(state: &AppState, live: LiveModel) -> Result<LiveDetails, Probl
     let converged = origin.as_ref().map(|origin| origin.converged);
     let freshness = origin.and_then(|origin| origin.freshness);
     let (data_through, data_age_seconds) = freshness
-        .map(|data| (data.data_through, data.data_age_seconds))
+        .map(|data| (data.data_through, data.end.age_seconds()))
         .unzip();
     Ok(LiveDetails {
         summary: live.into(),

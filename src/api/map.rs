@@ -14,7 +14,7 @@ use super::extract::{Json, Query, parse_span};
 use super::indices::categories;
 use super::opened::{Opened, under_fits_and_live};
 use super::origin::Origin;
-use super::{AppState, Problem, compute};
+use super::{AppState, Problem};
 use crate::air::calendar::Calendar;
 use crate::analysis::grid::GridRequest;
 use crate::analysis::map::{Map, MapRequest, map_within};
@@ -182,7 +182,7 @@ async fn clip_map(
 
 async fn reply(
     state: AppState,
-    Opened { fitted, origin }: Opened,
+    opened: Opened,
     query: MapQuery,
     outline: Option<Value>,
 ) -> Result<Response, Problem> {
@@ -192,52 +192,53 @@ async fn reply(
         query.geometry,
         query.breaks.as_deref(),
     )?;
-    compute(move || {
-        let data = fitted.data();
-        let request = query.request(&state, data)?;
-        let region = outline.map(boundary::read).transpose()?;
-        if let Some(export) = &export {
-            export.check(
-                &request.grid(&fitted, region.as_ref())?,
-                &request.layer_names(),
-            )?;
-        }
-        let map = map_within(&fitted, &request, region.as_ref())?;
-        let (time, notes) = (&data.calendar.label(request.step), &map.statistics.notes);
-        if let Some(export) = export {
-            let mut metadata = origin.metadata(notes);
-            metadata.extend([
-                ("pollutant", data.pollutant.clone()),
-                ("time", time.clone()),
-                ("level", request.options.level.to_string()),
-            ]);
-            metadata.extend(
-                request
-                    .options
-                    .threshold
-                    .map(|level| ("threshold", level.to_string())),
-            );
-            let raster = Raster {
-                grid: map.grid,
-                times: vec![time.clone()],
-                layers: with_units(&map, &data.unit),
-                metadata,
+    opened
+        .reply(move |fitted, origin| {
+            let data = fitted.data();
+            let request = query.request(&state, data)?;
+            let region = outline.map(boundary::read).transpose()?;
+            if let Some(export) = &export {
+                export.check(
+                    &request.grid(fitted, region.as_ref())?,
+                    &request.layer_names(),
+                )?;
+            }
+            let map = map_within(fitted, &request, region.as_ref())?;
+            let (time, notes) = (&data.calendar.label(request.step), &map.statistics.notes);
+            if let Some(export) = export {
+                let mut metadata = origin.metadata(notes);
+                metadata.extend([
+                    ("pollutant", data.pollutant.clone()),
+                    ("time", time.clone()),
+                    ("level", request.options.level.to_string()),
+                ]);
+                metadata.extend(
+                    request
+                        .options
+                        .threshold
+                        .map(|level| ("threshold", level.to_string())),
+                );
+                let raster = Raster {
+                    grid: map.grid,
+                    times: vec![time.clone()],
+                    layers: with_units(&map, &data.unit),
+                    metadata,
+                };
+                let reply = export.reply("map", &raster, Some(fitted))?;
+                return Ok(origin.stamp(reply, notes));
+            }
+            let reply = MapReply {
+                origin: origin.clone(),
+                time,
+                unit: &data.unit,
+                notes,
+                lon: map.grid.lon(),
+                lat: map.grid.lat(),
+                layers: layers(&map),
             };
-            let reply = export.reply("map", &raster, Some(&fitted))?;
-            return Ok(origin.stamp(reply, notes));
-        }
-        let reply = MapReply {
-            origin: origin.clone(),
-            time,
-            unit: &data.unit,
-            notes,
-            lon: map.grid.lon(),
-            lat: map.grid.lat(),
-            layers: layers(&map),
-        };
-        Ok(origin.stamp(Json(reply), notes))
-    })
-    .await
+            Ok(origin.stamp(Json(reply), notes))
+        })
+        .await
 }
 
 /// Printing the numbers is a good part of a map's time, so the layers are printed in parallel.

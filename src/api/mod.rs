@@ -2,6 +2,7 @@
 
 pub mod auth;
 mod base_map;
+mod cache;
 mod compliance;
 mod covariates;
 mod coverage;
@@ -16,6 +17,7 @@ pub mod extract;
 mod fields;
 mod fits;
 mod forecast;
+mod front;
 mod health;
 mod indices;
 mod jobs;
@@ -23,6 +25,7 @@ mod legend;
 mod live;
 mod long_work;
 mod map;
+mod metrics;
 pub mod networks;
 mod open_fits;
 mod opened;
@@ -45,11 +48,13 @@ mod validations;
 mod variograms;
 
 use axum::Router;
-use axum::http::{Method, StatusCode, Uri, header};
+use axum::http::{Extensions, HeaderMap, Method, StatusCode, Uri, header};
+use axum::middleware::from_fn;
 use axum::response::IntoResponse;
+use tower::Layer;
 use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::compression::{CompressionLayer, CompressionLevel, Predicate};
 use tower_http::cors::{Any, CorsLayer};
-use tower_http::trace::TraceLayer;
 use utoipa_axum::router::OpenApiRouter;
 
 pub use problem::Problem;
@@ -58,6 +63,7 @@ pub use state::AppState;
 fn resources() -> OpenApiRouter<AppState> {
     OpenApiRouter::with_openapi(docs::outline())
         .merge(health::routes())
+        .merge(metrics::routes())
         .merge(networks::routes())
         .merge(stations::routes())
         .merge(readings::routes())
@@ -93,17 +99,29 @@ pub fn router(state: AppState) -> Router {
     let routes = Router::from(resources());
     #[cfg(feature = "page")]
     let routes = routes.merge(page::routes(&state.settings.page));
-    routes
+    let meters = state.meters.clone();
+    let routes = routes
         .merge(docs::routes(openapi()))
         .fallback(unknown_route)
         .method_not_allowed_fallback(unknown_method)
-        .layer(axum::middleware::from_fn(download::ranges))
+        .layer(from_fn(cache::deliver))
+        .layer(compress_streams())
         .layer(CatchPanicLayer::custom(|_| {
             Problem::internal("a handler panicked").into_response()
         }))
-        .layer(cors())
-        .layer(TraceLayer::new_for_http())
-        .with_state(state)
+        .layer(from_fn(front::name_route))
+        .with_state(state);
+    Router::new().fallback_service(cors().layer(front::before(routes, meters)))
+}
+
+/// Whole replies are compressed once, where they are cached. Only CSV is streamed.
+fn compress_streams() -> CompressionLayer<impl Predicate> {
+    let is_stream = |status: StatusCode, _, headers: &HeaderMap, _: &Extensions| {
+        status == StatusCode::OK && !headers.contains_key(header::VARY)
+    };
+    CompressionLayer::new()
+        .quality(CompressionLevel::Fastest)
+        .compress_when(is_stream)
 }
 
 /// Any origin is safe: the key travels in a header that a page must set itself, never in a cookie.
@@ -141,7 +159,14 @@ async fn unknown_method(method: Method, uri: Uri) -> Problem {
 pub async fn compute<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
 ) -> Result<T, Problem> {
-    tokio::task::spawn_blocking(work)
+    off_runtime(work).await
+}
+
+async fn off_runtime<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
+) -> Result<T, Problem> {
+    let request = tracing::Span::current();
+    tokio::task::spawn_blocking(move || request.in_scope(work))
         .await
         .map_err(Problem::internal)?
 }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
+use axum::response::Response;
+use jiff::Timestamp;
 use serde::Deserialize;
 use utoipa::PartialSchema;
 use utoipa::openapi::path::{ParameterBuilder, ParameterIn};
@@ -12,15 +14,32 @@ use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouter};
 use uuid::Uuid;
 
 use super::auth::Caller;
+use super::cache::{Slot, Version};
 use super::extract::Path;
 use super::origin::Origin;
-use super::{AppState, Problem, live, open_fits};
+use super::{AppState, Problem, compute, live, open_fits};
 use crate::analysis::Fitted;
 
 /// Extracts the fit or the live model in the path, ready to predict from, if the caller may read it.
 pub struct Opened {
     pub fitted: Arc<Fitted>,
     pub origin: Origin,
+    pub slot: Slot,
+}
+
+impl Opened {
+    /// Computes the reply away from the async runtime, unless it is cached. It must not depend on the caller.
+    pub async fn reply(
+        self,
+        work: impl FnOnce(&Fitted, Origin) -> Result<Response, Problem> + Send + 'static,
+    ) -> Result<Response, Problem> {
+        let Self {
+            fitted,
+            origin,
+            slot,
+        } = self;
+        slot.once(compute(move || work(&fitted, origin))).await
+    }
 }
 
 #[derive(Deserialize)]
@@ -35,14 +54,29 @@ impl FromRequestParts<AppState> for Opened {
     async fn from_request_parts(parts: &mut Parts, state: &AppState) -> Result<Self, Problem> {
         let caller = Caller::from_request_parts(parts, state).await?;
         let Path(Named { id, name }) = Path::from_request_parts(parts, state).await?;
-        let (fitted, origin) = match (id, name) {
-            (Some(id), _) => open_fits::open(state, caller, id).await?,
+        let ((fitted, origin), data) = match (id, name) {
+            (Some(id), _) => (open_fits::open(state, caller, id).await?, None),
             (_, Some(name)) => {
-                open_fits::open_live(state, &live::readable(state, caller, &name).await?).await?
+                let live = live::readable(state, caller, &name).await?;
+                (
+                    open_fits::open_live(state, &live).await?,
+                    Some(live.data_version),
+                )
             }
             _ => return Err(Problem::internal("the route names no fit or live model")),
         };
-        Ok(Self { fitted, origin })
+        let present = Some(fitted.data().calendar.index(Timestamp::now()));
+        let version = Version {
+            job: origin.fit,
+            data,
+            present,
+        };
+        let slot = state.results.slot(version, &parts.method, &parts.uri);
+        Ok(Self {
+            fitted,
+            origin,
+            slot,
+        })
     }
 }
 

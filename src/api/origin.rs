@@ -1,5 +1,7 @@
 //! How a reply names the fit that it was computed from.
 
+use axum::Extension;
+use axum::http::{HeaderName, HeaderValue};
 use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -25,16 +27,35 @@ pub struct Origin {
 pub struct Freshness {
     /// The newest step with a reading that the reply rests on.
     pub data_through: String,
-    /// Since the end of that step.
-    pub data_age_seconds: i64,
+    /// Whole steps that have passed since. The header `hazefield-data-age-seconds` is exact.
+    pub data_age_steps: i64,
+    #[serde(skip)]
+    pub end: DataEnd,
+}
+
+/// When the newest step ended. The age stays out of the body, whose ETag would otherwise change every second.
+#[derive(Clone, Copy)]
+pub struct DataEnd(i64);
+
+impl DataEnd {
+    pub fn age_seconds(self) -> i64 {
+        (Timestamp::now().as_second() - self.0).max(0)
+    }
+
+    pub fn age_header(self) -> (HeaderName, HeaderValue) {
+        (
+            HeaderName::from_static("hazefield-data-age-seconds"),
+            self.age_seconds().into(),
+        )
+    }
 }
 
 impl Freshness {
     pub fn of(data: &Dataset) -> Self {
-        let end = data.calendar.seconds(data.last()).end;
         Self {
             data_through: data.calendar.label(data.last()),
-            data_age_seconds: (Timestamp::now().as_second() - end).max(0),
+            data_age_steps: (data.calendar.index(Timestamp::now()) - data.last() - 1).max(0),
+            end: DataEnd(data.calendar.seconds(data.last()).end),
         }
     }
 }
@@ -100,13 +121,10 @@ impl Origin {
         };
         let notes = (!notes.is_empty()).then(|| [("hazefield-notes", ascii())]);
         let freshness = self.freshness.map(|data| {
-            [
-                ("hazefield-data-through", data.data_through),
-                (
-                    "hazefield-data-age-seconds",
-                    data.data_age_seconds.to_string(),
-                ),
-            ]
+            (
+                [("hazefield-data-through", data.data_through)],
+                Extension(data.end),
+            )
         });
         (origin, freshness, notes, reply).into_response()
     }

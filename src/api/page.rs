@@ -1,12 +1,14 @@
 //! The web page's files, which the build script bundles, and the policy they are served under.
 
+use std::sync::Arc;
+
 use axum::Router;
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::header;
+use axum::response::IntoResponse;
 use axum::routing::get;
-use sha2::{Digest, Sha256};
 
 use super::AppState;
+use super::cache::Representation;
 use crate::settings::PageSettings;
 
 struct Asset {
@@ -42,8 +44,8 @@ static ASSETS: [Asset; 5] = [
 pub fn routes(settings: &PageSettings) -> Router<AppState> {
     let policy = content_security_policy(settings);
     ASSETS.iter().fold(Router::new(), |router, asset| {
-        let (policy, tag) = (policy.clone(), asset.entity_tag());
-        let handler = move |request: HeaderMap| async move { asset.reply(&request, &tag, &policy) };
+        let finished = Arc::new(asset.representation(&policy));
+        let handler = move || async move { finished.reply() };
         router.route(asset.path, get(handler))
     })
 }
@@ -59,44 +61,15 @@ fn content_security_policy(settings: &PageSettings) -> String {
 }
 
 impl Asset {
-    /// Weak, since both encodings share it.
-    fn entity_tag(&self) -> String {
-        let digest = Sha256::digest(self.gzipped);
-        let start = digest.first_chunk().expect("a digest has 32 bytes");
-        format!("W/\"{:x}\"", u128::from_be_bytes(*start))
-    }
-
-    fn reply(&self, request: &HeaderMap, tag: &str, policy: &str) -> Response {
+    fn representation(&self, policy: &str) -> Representation {
         let headers = [
             (header::CONTENT_TYPE, self.content_type),
-            (header::ETAG, tag),
-            // Names stay the same across versions, so a browser must ask whether its copy is current.
-            (header::CACHE_CONTROL, "no-cache"),
-            (header::VARY, "accept-encoding"),
             (header::CONTENT_SECURITY_POLICY, policy),
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
             // Tile servers ask for a referrer. They get the origin alone.
             (header::REFERRER_POLICY, "strict-origin"),
         ];
-        if listed(request, header::IF_NONE_MATCH).any(|known| known == tag) {
-            (StatusCode::NOT_MODIFIED, headers).into_response()
-        } else if listed(request, header::ACCEPT_ENCODING).any(accepts_gzip) {
-            (headers, [(header::CONTENT_ENCODING, "gzip")], self.gzipped).into_response()
-        } else {
-            (headers, self.plain).into_response()
-        }
+        let headers = headers.into_response().into_parts().0.headers;
+        Representation::embedded(headers, self.plain, self.gzipped)
     }
-}
-
-fn listed(headers: &HeaderMap, name: header::HeaderName) -> impl Iterator<Item = &str> {
-    let lines = headers.get_all(name).into_iter();
-    lines
-        .filter_map(|line| line.to_str().ok())
-        .flat_map(|line| line.split(',').map(str::trim))
-}
-
-fn accepts_gzip(item: &str) -> bool {
-    let (coding, weight) = item.split_once(';').unwrap_or((item, "q=1"));
-    let weight = weight.trim().trim_start_matches("q=").parse::<f32>();
-    coding.trim().eq_ignore_ascii_case("gzip") && weight.is_ok_and(|weight| weight > 0.0)
 }

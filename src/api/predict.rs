@@ -93,7 +93,7 @@ pub(super) struct Prediction {
 async fn predict_rows(
     State(state): State<AppState>,
     Query(query): Query<PredictQuery>,
-    Opened { fitted, origin }: Opened,
+    Opened { fitted, origin, .. }: Opened,
     TableBody(body): TableBody,
 ) -> Result<Response, Problem> {
     let PredictQuery {

@@ -87,7 +87,11 @@ struct RealisationReply<'a> {
         content((RealisationReply = "application/json"), (String = "text/csv"), (Object = "application/geo+json"), ("image/tiff"), ("image/png")))))]
 async fn get_realisation(
     Query(query): Query<RealisationQuery>,
-    Opened { fitted, origin }: Opened,
+    Opened {
+        fitted,
+        origin,
+        slot,
+    }: Opened,
     Path(Numbered { number }): Path<Numbered>,
 ) -> Result<Response, Problem> {
     let export = Export::asked(
@@ -111,7 +115,7 @@ async fn get_realisation(
         },
         options: Options::given(None, None, query.target, query.covariates),
     };
-    compute_while_awaited(move |progress| {
+    let work = compute_while_awaited(move |progress| {
         let (data, grid) = (fitted.data(), request.check(&fitted)?);
         let times: Vec<_> = request
             .steps
@@ -156,6 +160,6 @@ async fn get_realisation(
             values: maps.map(|map| map.chunks(grid.nx).collect()).collect(),
         };
         Ok(origin.stamp(Json(reply), notes))
-    })
-    .await
+    });
+    slot.once(work).await
 }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::auth::KeyDigest;
+use super::cache::Results;
+use super::metrics::Meters;
 use super::open_fits::OpenFits;
 use crate::settings::{Secret, Settings};
 use crate::store::Store;
@@ -13,6 +15,8 @@ pub struct AppState {
     pub settings: Arc<Settings>,
     pub(super) admin_key: KeyDigest,
     pub(super) open_fits: OpenFits,
+    pub(super) results: Results,
+    pub(super) meters: Arc<Meters>,
 }
 
 impl AppState {
@@ -21,6 +25,8 @@ impl AppState {
             store,
             admin_key: KeyDigest::of(&admin_key.0),
             open_fits: OpenFits::new(&settings.cache),
+            results: Results::new(&settings.cache),
+            meters: Arc::default(),
             settings: Arc::new(settings),
         }
     }

@@ -162,28 +162,30 @@ async fn get_tile(
     State(state): State<AppState>,
     Path(path): Path<TilePath>,
     Query(query): Query<TileQuery>,
-    Opened { fitted, origin }: Opened,
+    opened: Opened,
 ) -> Result<Response, Problem> {
-    compute(move || {
-        let view = query.view(&state, &fitted)?;
-        let (smooth, shown) = (&view.smooth, &view.legend.scale);
-        let is_category = query.layer == Some(Layer::Category);
-        let request = TileRequest {
-            tile: path.tile()?,
-            step: view.step,
-            domain: view.domain,
-            statistic: view.statistic,
-            options: &view.options,
-            is_alike: &|a, b| {
-                smooth.shade(a).abs_diff(smooth.shade(b)) <= SHADES_ALIKE
-                    && (!is_category || shown.shade(a) == shown.shade(b))
-            },
-        };
-        let (values, notes) = tile::render(&fitted, &request)?;
-        let picture = png::encode(values.chunks(SIDE), SIDE, shown).map_err(Problem::internal)?;
-        Ok(origin.stamp(([(header::CONTENT_TYPE, "image/png")], picture), &notes))
-    })
-    .await
+    opened
+        .reply(move |fitted, origin| {
+            let view = query.view(&state, fitted)?;
+            let (smooth, shown) = (&view.smooth, &view.legend.scale);
+            let is_category = query.layer == Some(Layer::Category);
+            let request = TileRequest {
+                tile: path.tile()?,
+                step: view.step,
+                domain: view.domain,
+                statistic: view.statistic,
+                options: &view.options,
+                is_alike: &|a, b| {
+                    smooth.shade(a).abs_diff(smooth.shade(b)) <= SHADES_ALIKE
+                        && (!is_category || shown.shade(a) == shown.shade(b))
+                },
+            };
+            let (values, notes) = tile::render(fitted, &request)?;
+            let picture =
+                png::encode(values.chunks(SIDE), SIDE, shown).map_err(Problem::internal)?;
+            Ok(origin.stamp(([(header::CONTENT_TYPE, "image/png")], picture), &notes))
+        })
+        .await
 }
 
 /// TileJSON 3.0.0, with the legend beside it.
@@ -215,7 +217,7 @@ async fn get_tilejson(
     OriginalUri(uri): OriginalUri,
     headers: HeaderMap,
     Query(query): Query<TileQuery>,
-    Opened { fitted, origin }: Opened,
+    Opened { fitted, origin, .. }: Opened,
 ) -> Result<Response, Problem> {
     compute(move || {
         let View {

@@ -27,6 +27,9 @@ struct Arguments {
     /// A TOML file of settings. The environment overrides it
     #[arg(long, global = true, env = "HAZEFIELD_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Write the log as one JSON object per line
+    #[arg(long, global = true, env = "LOG_JSON")]
+    log_json: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -52,12 +55,19 @@ enum Command {
 }
 
 pub fn run() -> anyhow::Result<()> {
-    let Arguments { config, command } = Arguments::parse();
-    tracing_subscriber::fmt()
+    let Arguments {
+        config,
+        log_json,
+        command,
+    } = Arguments::parse();
+    let log = tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| DEFAULT_LOG.into()))
         .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .init();
+        .with_ansi(std::io::stderr().is_terminal());
+    match log_json {
+        true => log.json().flatten_event(true).with_span_list(false).init(),
+        false => log.init(),
+    }
     let settings = || Settings::load(config.as_deref());
     match command {
         Command::Serve { no_worker } => Process::run(settings()?, async |process| {

@@ -9,6 +9,7 @@ pub mod error;
 pub mod exceedance;
 pub mod features;
 pub mod grids;
+pub mod gzip;
 mod json;
 mod numbers;
 mod parquet;

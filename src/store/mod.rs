@@ -2,6 +2,7 @@
 
 pub mod coverage;
 mod error;
+pub mod figures;
 pub mod fits;
 pub mod jobs;
 pub mod live;

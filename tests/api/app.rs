@@ -93,16 +93,7 @@ impl TestAppBuilder {
             .await;
         let store = server.store(&database, &self.settings).await;
         let state = AppState::new(store, self.settings, &Secret(KEY.into()));
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        tokio::spawn(axum::serve(listener, api::router(state.clone())).into_future());
-        let http = reqwest::Client::builder().no_proxy().build().unwrap();
-        let app = TestApp {
-            state,
-            url,
-            http,
-            key: Some(KEY),
-        };
+        let app = TestApp::serve(state).await;
         if !self.without_worker {
             app.start_worker();
         }
@@ -122,6 +113,28 @@ pub struct TestApp {
 impl TestApp {
     pub fn builder() -> TestAppBuilder {
         TestAppBuilder::default()
+    }
+
+    async fn serve(state: AppState) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(axum::serve(listener, api::router(state.clone())).into_future());
+        let http = reqwest::Client::builder().no_proxy().build().unwrap();
+        Self {
+            state,
+            url,
+            http,
+            key: Some(KEY),
+        }
+    }
+
+    /// A second API that shares nothing with this one but the database.
+    pub async fn another_process(&self) -> Self {
+        let (store, settings) = (
+            self.state.store.clone(),
+            Settings::clone(&self.state.settings),
+        );
+        Self::serve(AppState::new(store, settings, &Secret(KEY.into()))).await
     }
 
     pub async fn start() -> Self {

@@ -10,10 +10,10 @@ use crate::app::TestApp;
 use crate::fits::{fit, load_network, request};
 use crate::forecasts::load_weather;
 
-const LIVE: &str = "/v1/live/m";
-const READINGS: &str = "/v1/networks/n/readings";
+pub const LIVE: &str = "/v1/live/m";
+pub const READINGS: &str = "/v1/networks/n/readings";
 
-fn pinned() -> Value {
+pub fn pinned() -> Value {
     json!({"model": "ar1_field", "transform": "none",
         "fixed": {"intercept": 30, "rho": 0.8, "variance": 40, "range_km": 200, "nugget": 5}})
 }
@@ -39,7 +39,7 @@ async fn define(app: &TestApp, changes: Value) -> Value {
     .ok()
 }
 
-async fn in_service(changes: Value) -> (TestApp, Value) {
+pub async fn in_service(changes: Value) -> (TestApp, Value) {
     let app = TestApp::start().await;
     load_network(&app).await;
     load_weather(&app, 1..=20).await;
@@ -113,7 +113,7 @@ async fn changed_data_give_the_forecasts_of_a_new_fit_with_the_same_parameters()
         .await
         .ok();
     assert_eq!(map["data_through"], "2020-01-23");
-    assert!(map["data_age_seconds"].as_i64().unwrap() > 365 * 86_400);
+    assert!(map["data_age_steps"].as_i64().unwrap() > 365);
     let csv = app
         .post_csv(
             &format!("{LIVE}/predict?format=csv"),

@@ -3,6 +3,7 @@
 mod app;
 mod averages;
 #[cfg(target_os = "linux")]
+mod caching;
 mod commands;
 mod compliance;
 mod containers;
