@@ -16,6 +16,7 @@ import spacetime
 import stress
 import tiles
 import validation
+import workers
 import yang
 
 Case = Callable[[panels.Panel], Iterator[str]]
@@ -49,6 +50,7 @@ def main() -> None:
         OURS
         | PEERS
         | {"page": page.redraw_speed, "soak": polling.soak, "stress": stress.robustness, "yang": yang.study}
+        | {"workers": workers.scaling}
     )
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     parser.add_argument("panels", nargs="*", default=["demo"], help="demo, STATIONSxDAYS to simulate, or a folder")

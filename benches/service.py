@@ -35,7 +35,8 @@ class Cost:
 
 
 class Service:
-    def __init__(self, process: subprocess.Popen[bytes], address: str, key: str) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], address: str, key: str, environment: dict[str, str]) -> None:
+        self.environment = environment
         self.process = process
         self.url = f"http://{address}"
         self.session = requests.Session()
@@ -108,17 +109,17 @@ def vacant_address() -> str:
 
 
 @contextmanager
-def running(overrides: dict[str, str] | None = None) -> Iterator[Service]:
+def running(overrides: dict[str, str] | None = None, command: str = "serve") -> Iterator[Service]:
     address, key = vacant_address(), secrets.token_urlsafe(32)
     with tempfile.TemporaryDirectory(prefix="hazefield-bench-") as folder:
         os.chmod(folder, 0o711)  # Under root, the database runs as the postgres user, who has to pass through.
         settings = {"HAZEFIELD_DATA_DIR": f"{folder}/data", "HAZEFIELD_LISTEN": address, "HAZEFIELD_API_KEY": key}
         environment = os.environ | settings | {"RUST_LOG": "warn"} | (overrides or {})
         environment.pop("DATABASE_URL", None)
-        command = [os.environ["HAZEFIELD_BINARY"], "serve"]
-        with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+        arguments = [os.environ["HAZEFIELD_BINARY"], *command.split()]
+        with subprocess.Popen(arguments, env=environment, stdout=subprocess.DEVNULL) as process:
             try:
-                service = Service(process, address, key)
+                service = Service(process, address, key, environment)
                 wait_until(service.is_ready)
                 yield service
             finally:

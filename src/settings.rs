@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, fmt};
 
 use anyhow::Context;
@@ -51,13 +52,27 @@ pub struct DatabaseSettings {
     pub wait_seconds: NonZeroU16,
 }
 
+impl DatabaseSettings {
+    pub fn wait(&self) -> Duration {
+        Duration::from_secs(self.wait_seconds.get().into())
+    }
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WorkerSettings {
     pub concurrency: NonZeroU16,
     pub threads: u16,
+    pub low_priority: bool,
+    pub short_job_seconds: u16,
     pub silence_seconds: NonZeroU16,
     pub max_attempts: NonZeroU16,
+}
+
+impl WorkerSettings {
+    pub fn silence(&self) -> Duration {
+        Duration::from_secs(self.silence_seconds.get().into())
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

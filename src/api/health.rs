@@ -32,10 +32,10 @@ async fn get_health() -> Json<Health> {
     Json(HEALTHY)
 }
 
-/// Check that the service can reach its database
+/// Check that the service can store data
 #[utoipa::path(get, path = "/readyz", tag = "service", security(()),
-    responses((status = 200, description = "The database answers", body = Health)))]
+    responses((status = 200, description = "The database takes writes, and the disks have room", body = Health)))]
 async fn get_readiness(State(state): State<AppState>) -> Result<Json<Health>, Problem> {
-    state.store.ping().await?;
+    state.probes.check_ready().await?;
     Ok(Json(HEALTHY))
 }

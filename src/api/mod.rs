@@ -30,6 +30,7 @@ pub mod networks;
 mod open_fits;
 mod opened;
 mod origin;
+mod outage;
 #[cfg(feature = "page")]
 mod page;
 mod predict;
@@ -49,7 +50,7 @@ mod variograms;
 
 use axum::Router;
 use axum::http::{Extensions, HeaderMap, Method, StatusCode, Uri, header};
-use axum::middleware::from_fn;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::IntoResponse;
 use tower::Layer;
 use tower_http::catch_panic::CatchPanicLayer;
@@ -106,6 +107,10 @@ pub fn router(state: AppState) -> Router {
         .method_not_allowed_fallback(unknown_method)
         .layer(from_fn(cache::deliver))
         .layer(compress_streams())
+        .layer(from_fn_with_state(
+            state.probes.clone(),
+            outage::unless_hung,
+        ))
         .layer(CatchPanicLayer::custom(|_| {
             Problem::internal("a handler panicked").into_response()
         }))

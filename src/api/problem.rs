@@ -70,6 +70,19 @@ impl Problem {
         self.status >= 500
     }
 
+    /// 503 if there is no room for the temporary file, and otherwise 500.
+    pub fn temporary_file(error: std::io::Error) -> Self {
+        use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+        if !matches!(error.kind(), StorageFull | QuotaExceeded) {
+            return Self::internal(error);
+        }
+        tracing::warn!(%error, "there is no room for temporary files");
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the disk for temporary files is full: try again when it has room",
+        )
+    }
+
     /// 500. The cause goes to the log, not to the caller.
     pub fn internal(cause: impl Display) -> Self {
         tracing::error!(%cause, "a request failed");
@@ -117,6 +130,13 @@ impl From<StoreError> for Problem {
             StoreError::NotFound(detail) => Self::not_found(detail),
             StoreError::Invalid(detail) => Self::invalid(detail),
             StoreError::Conflict(detail) => Self::conflict(detail),
+            error if error.is_disk_full() => {
+                tracing::warn!(%error, "the database's disk is full");
+                Self::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "the database's disk is full: try again when it has room",
+                )
+            }
             error if error.is_transient() => {
                 tracing::warn!(%error, "the database is unavailable");
                 Self::new(
@@ -134,7 +154,7 @@ impl From<FormatError> for Problem {
         match error {
             FormatError::Invalid(_) => Self::invalid(error),
             FormatError::TooLarge(_) => Self::new(StatusCode::PAYLOAD_TOO_LARGE, error),
-            FormatError::Io(_) => Self::internal(error),
+            FormatError::Io(error) => Self::temporary_file(error),
         }
     }
 }
@@ -144,7 +164,7 @@ impl From<JobError> for Problem {
         match error {
             JobError::Store(error) => error.into(),
             JobError::Model(error) => error.into(),
-            JobError::Panic(_) => Self::internal(error),
+            JobError::Panic(_) | JobError::Threads(_) => Self::internal(error),
         }
     }
 }

@@ -6,6 +6,7 @@ use super::auth::KeyDigest;
 use super::cache::Results;
 use super::metrics::Meters;
 use super::open_fits::OpenFits;
+use super::outage::Probes;
 use crate::settings::{Secret, Settings};
 use crate::store::Store;
 
@@ -17,11 +18,13 @@ pub struct AppState {
     pub(super) open_fits: OpenFits,
     pub(super) results: Results,
     pub(super) meters: Arc<Meters>,
+    pub(super) probes: Arc<Probes>,
 }
 
 impl AppState {
     pub fn new(store: Store, settings: Settings, admin_key: &Secret) -> Self {
         Self {
+            probes: Probes::new(store.clone(), settings.database.wait()),
             store,
             admin_key: KeyDigest::of(&admin_key.0),
             open_fits: OpenFits::new(&settings.cache),

@@ -27,12 +27,15 @@ impl FromRequest<AppState> for Upload {
 
     async fn from_request(request: Request, state: &AppState) -> Result<Self, Problem> {
         let mut chunks = body_chunks(request, state.settings.limits.upload_bytes())?;
-        let file = NamedTempFile::new().map_err(Problem::internal)?;
-        let mut writer = tokio::fs::File::from_std(file.reopen().map_err(Problem::internal)?);
+        let file = NamedTempFile::new().map_err(Problem::temporary_file)?;
+        let mut writer = tokio::fs::File::from_std(file.reopen().map_err(Problem::temporary_file)?);
         while let Some(chunk) = chunks.try_next().await? {
-            writer.write_all(&chunk).await.map_err(Problem::internal)?;
+            writer
+                .write_all(&chunk)
+                .await
+                .map_err(Problem::temporary_file)?;
         }
-        writer.flush().await.map_err(Problem::internal)?;
+        writer.flush().await.map_err(Problem::temporary_file)?;
         let turn = TURNS.acquire().await.map_err(Problem::internal)?;
         Ok(Self {
             source: Source::File(Arc::new(file)),

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::threads::Threads;
 use super::{JobError, compute};
 use crate::analysis::Fitted;
 use crate::analysis::exceedance::{ExceedanceRequest, Layout, Plan, StepMap, exceedance};
@@ -55,6 +56,7 @@ pub async fn submit(
 pub(super) async fn run(
     store: &Store,
     attempt: &Attempt,
+    threads: Threads,
     progress: Progress,
 ) -> Result<Output, JobError> {
     let ExceedanceRequest { fit, .. } = ExceedanceRequest::deserialize(&attempt.request)
@@ -69,7 +71,7 @@ pub(super) async fn run(
         .is_some_and(|result| result["converged"] == true);
     let plan: Plan = parts::load_binary(store, attempt.job, PLAN).await?;
     let (state, data) = tokio::try_join!(fits::state(store, fit), fits::dataset(store, fit))?;
-    compute(move || {
+    threads.compute(move || {
         let mut outcome = exceedance(&Fitted::open(&state, Arc::new(data))?, &plan, &progress)?;
         if state.spec.model.is_indicator() {
             outcome.report.notes.push("This model keeps its nugget in figures over many cells, so they depend on the grid: joint probabilities fall as it gets finer.".into());

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::threads::Threads;
 use super::{JobError, compute};
 use crate::models;
 use crate::models::fit::FitReport;
@@ -68,27 +69,29 @@ pub(super) async fn prepare<'a>(
 pub(super) async fn run(
     store: &Store,
     attempt: &Attempt,
+    threads: Threads,
     progress: Progress,
 ) -> Result<Output, JobError> {
     let FitRequest { spec, seed, .. } = FitRequest::deserialize(&attempt.request)
         .map_err(|error| StoreError::Corrupt(format!("the fit's request: {error}")))?;
     let data = fits::dataset(store, attempt.job).await?;
-    compute(move || {
-        let fit = models::fit(&spec, &data, seed, &progress)?;
-        let parts = fits::outputs(&fit);
-        let result = FitResult {
-            seed,
-            from: data.calendar.label(data.first),
-            to: data.calendar.label(data.last()),
-            stations: data.stations.len(),
-            readings: data.readings().count(),
-            unit: data.unit,
-            report: fit.report,
-        };
-        Ok(Output {
-            result: serde_json::json!(result),
-            parts,
+    threads
+        .compute(move || {
+            let fit = models::fit(&spec, &data, seed, &progress)?;
+            let parts = fits::outputs(&fit);
+            let result = FitResult {
+                seed,
+                from: data.calendar.label(data.first),
+                to: data.calendar.label(data.last()),
+                stations: data.stations.len(),
+                readings: data.readings().count(),
+                unit: data.unit,
+                report: fit.report,
+            };
+            Ok(Output {
+                result: serde_json::json!(result),
+                parts,
+            })
         })
-    })
-    .await
+        .await
 }

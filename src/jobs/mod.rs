@@ -5,6 +5,8 @@ pub mod fit;
 mod lifecycle;
 pub mod refit;
 pub mod simulation;
+mod slots;
+mod threads;
 pub mod validation;
 pub mod worker;
 
@@ -13,6 +15,7 @@ use crate::models::progress::Progress;
 use crate::store::jobs::JobKind;
 use crate::store::jobs::attempt::{Attempt, Output};
 use crate::store::{Store, StoreError};
+use threads::Threads;
 
 #[derive(Debug, thiserror::Error)]
 pub enum JobError {
@@ -22,14 +25,21 @@ pub enum JobError {
     Model(#[from] ModelError),
     #[error("the computation stopped on a fault in hazefield: {0}")]
     Panic(#[from] tokio::task::JoinError),
+    #[error("cannot start the job's threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
 }
 
-async fn run(store: &Store, attempt: &Attempt, progress: Progress) -> Result<Output, JobError> {
+async fn run(
+    store: &Store,
+    attempt: &Attempt,
+    threads: Threads,
+    progress: Progress,
+) -> Result<Output, JobError> {
     match attempt.kind {
-        JobKind::Exceedance => exceedance::run(store, attempt, progress).await,
-        JobKind::Fit => fit::run(store, attempt, progress).await,
-        JobKind::Validation => validation::run(store, attempt, progress).await,
-        JobKind::Simulation => simulation::run(attempt, progress).await,
+        JobKind::Exceedance => exceedance::run(store, attempt, threads, progress).await,
+        JobKind::Fit => fit::run(store, attempt, threads, progress).await,
+        JobKind::Validation => validation::run(store, attempt, threads, progress).await,
+        JobKind::Simulation => simulation::run(attempt, threads, progress).await,
     }
 }
 

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{JobError, compute, fresh_seed};
+use super::threads::Threads;
+use super::{JobError, fresh_seed};
 use crate::analysis::simulation::{SimulationRequest, simulate};
 use crate::models::progress::Progress;
 use crate::models::spec::TransformKind;
@@ -33,10 +34,14 @@ pub async fn submit(store: &Store, mut request: SimulationRequest) -> Result<Uui
     Ok(jobs::submit_without_network(store, JobKind::Simulation, &request).await?)
 }
 
-pub(super) async fn run(attempt: &Attempt, progress: Progress) -> Result<Output, JobError> {
+pub(super) async fn run(
+    attempt: &Attempt,
+    threads: Threads,
+    progress: Progress,
+) -> Result<Output, JobError> {
     let request = SimulationRequest::deserialize(&attempt.request)
         .map_err(|error| StoreError::Corrupt(format!("the simulation's request: {error}")))?;
-    compute(move || {
+    threads.compute(move || {
         let seed = request.seed.unwrap_or_default();
         let data = simulate(&request, seed, &progress)?;
         let zeros = data.readings().filter(|&reading| reading == 0.0).count();

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::threads::Threads;
 use super::{JobError, compute};
 use crate::analysis::validation::{Plan, Predictions};
 use crate::models::progress::Progress;
@@ -70,6 +71,7 @@ pub async fn submit(store: &Store, request: ValidationRequest) -> Result<Uuid, J
 pub(super) async fn run(
     store: &Store,
     attempt: &Attempt,
+    threads: Threads,
     progress: Progress,
 ) -> Result<Output, JobError> {
     let ValidationRequest {
@@ -80,19 +82,20 @@ pub(super) async fn run(
     } = ValidationRequest::deserialize(&attempt.request)
         .map_err(|error| StoreError::Corrupt(format!("the validation's request: {error}")))?;
     let data = fits::dataset(store, attempt.job).await?;
-    compute(move || {
-        let done = plan.run(&options, &data, seed, &progress)?;
-        Ok(Output {
-            result: serde_json::json!(done.report),
-            parts: vec![
-                Part::binary(PREDICTIONS, &done.predictions),
-                Part::json(Grouping::Station.part(), &done.breakdown.by_station),
-                Part::json(Grouping::Month.part(), &done.breakdown.by_month),
-                Part::json(Grouping::Lead.part(), &done.breakdown.by_lead),
-            ],
+    threads
+        .compute(move || {
+            let done = plan.run(&options, &data, seed, &progress)?;
+            Ok(Output {
+                result: serde_json::json!(done.report),
+                parts: vec![
+                    Part::binary(PREDICTIONS, &done.predictions),
+                    Part::json(Grouping::Station.part(), &done.breakdown.by_station),
+                    Part::json(Grouping::Month.part(), &done.breakdown.by_month),
+                    Part::json(Grouping::Lead.part(), &done.breakdown.by_lead),
+                ],
+            })
         })
-    })
-    .await
+        .await
 }
 
 pub async fn predictions(store: &Store, job: Uuid) -> Result<Predictions, StoreError> {

@@ -20,16 +20,24 @@ pub enum StoreError {
 }
 
 impl StoreError {
+    pub fn is_disk_full(&self) -> bool {
+        matches!(self, Self::Database(sqlx::Error::Database(error)) if error.code().as_deref() == Some("53100"))
+    }
+
     /// Whether the same request may succeed later: the database is away, full or in a deadlock.
     pub fn is_transient(&self) -> bool {
         // SQLSTATE classes: connection, rollback, resources, operator intervention, system.
-        const CLASSES: [&str; 5] = ["08", "40", "53", "57", "58"];
+        // Then read-only, as a server is during a failover, and a hosted one when it is full.
+        const CLASSES: [&str; 6] = ["08", "40", "53", "57", "58", "25006"];
         match self {
             Self::Database(sqlx::Error::Database(error)) => error
                 .code()
                 .is_some_and(|code| CLASSES.iter().any(|class| code.starts_with(class))),
             Self::Database(
-                sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed,
+                sqlx::Error::Io(_)
+                | sqlx::Error::Tls(_)
+                | sqlx::Error::PoolTimedOut
+                | sqlx::Error::PoolClosed,
             ) => true,
             Self::Queue(_) => true,
             _ => false,

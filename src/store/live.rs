@@ -176,7 +176,7 @@ async fn start_fit(
     prune(db, live).await
 }
 
-async fn schedule(
+pub(super) async fn schedule(
     store: &Store,
     db: &mut PgConnection,
     live: Uuid,

@@ -4,6 +4,7 @@ pub mod coverage;
 mod error;
 pub mod figures;
 pub mod fits;
+mod health;
 pub mod jobs;
 pub mod live;
 mod merge;
@@ -18,16 +19,21 @@ pub mod undo;
 pub mod uploads;
 mod versions;
 
-use std::time::Duration;
-
-use sqlx::PgPool;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{Executor, PgPool};
 
 pub use error::StoreError;
 
 use crate::settings::DatabaseSettings;
 
 pub const QUEUE_SCHEMA: &str = "graphile_worker";
+
+/// Whatever the server's defaults: a commit is on disk before it is acknowledged, a writer sees what
+/// the one before it left, and the locks of a machine that vanished are freed within a minute.
+const SESSION_SETTINGS: &str = "
+    select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off';
+    set default_transaction_isolation = 'read committed';
+    set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3";
 
 /// A pool of connections to the database. Clones share it.
 #[derive(Clone, Debug)]
@@ -42,10 +48,25 @@ impl Store {
     ) -> Result<Self, StoreError> {
         let pool = PgPoolOptions::new()
             .max_connections(settings.max_connections.get())
-            .acquire_timeout(Duration::from_secs(settings.wait_seconds.get().into()))
+            .acquire_timeout(settings.wait())
+            .after_connect(|connection, _| {
+                Box::pin(async { connection.execute(SESSION_SETTINGS).await.map(drop) })
+            })
             .connect_with(options.application_name("hazefield"))
             .await?;
+        let fsync: String = sqlx::query_scalar("show fsync").fetch_one(&pool).await?;
+        if fsync == "off" {
+            tracing::warn!("Postgres runs with fsync off, so a power cut can lose or corrupt data");
+        }
         Ok(Self { pool })
+    }
+
+    /// The same database, through connections that this store's users cannot use up.
+    pub fn with_own_pool(&self, connections: u32) -> Self {
+        let options = self.pool.options().clone().max_connections(connections);
+        Self {
+            pool: options.connect_lazy_with((*self.pool.connect_options()).clone()),
+        }
     }
 
     /// Brings the tables up to date. Several processes may do so at once.
@@ -56,11 +77,6 @@ impl Store {
 
     pub fn pool(&self) -> &PgPool {
         &self.pool
-    }
-
-    pub async fn ping(&self) -> Result<(), StoreError> {
-        sqlx::query("select 1").execute(&self.pool).await?;
-        Ok(())
     }
 
     fn queue(&self) -> graphile_worker::WorkerUtils {

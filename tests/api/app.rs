@@ -85,7 +85,9 @@ impl TestAppBuilder {
         self
     }
 
-    pub async fn start(self) -> TestApp {
+    pub async fn start(mut self) -> TestApp {
+        // Otherwise the other tests would leave this one's jobs no time.
+        self.settings.worker.low_priority = false;
         let server = Server::shared().await;
         let database = format!("test_{}", uuid::Uuid::new_v4().simple());
         server
@@ -130,10 +132,9 @@ impl TestApp {
 
     /// A second API that shares nothing with this one but the database.
     pub async fn another_process(&self) -> Self {
-        let (store, settings) = (
-            self.state.store.clone(),
-            Settings::clone(&self.state.settings),
-        );
+        let settings = Settings::clone(&self.state.settings);
+        let options = (*self.state.store.pool().connect_options()).clone();
+        let store = Store::connect(options, &settings.database).await.unwrap();
         Self::serve(AppState::new(store, settings, &Secret(KEY.into()))).await
     }
 

@@ -26,6 +26,7 @@ async fn start_logging_demo(folder: &Path, level: &str, log: Stdio) -> (Child, S
         .env("PATH", std::env::var_os("PATH").unwrap())
         .env("HAZEFIELD_DATA_DIR", folder)
         .env("HAZEFIELD_LISTEN", "127.0.0.1:0")
+        .env("HAZEFIELD_WORKER__LOW_PRIORITY", "false")
         .env("RUST_LOG", level)
         .stderr(log)
         .stdout(Stdio::piped())

@@ -1,9 +1,12 @@
 //! What every kind of job shares: listing, cancelling, limits, and surviving its worker.
 
 use std::num::NonZeroU16;
+use std::time::Duration;
 
 use hazefield::store::jobs::attempt::{Attempt, Output};
+use hazefield::store::jobs::rescue;
 use serde_json::json;
+use sqlx::{AssertSqlSafe, Executor};
 
 use crate::app::TestApp;
 use crate::fits::{fit, load_network, request};
@@ -18,7 +21,40 @@ async fn queued_fit() -> (TestApp, String) {
 /// Takes a job as a worker would, and then does nothing with it.
 async fn seize(app: &TestApp, path: &str) -> Attempt {
     let id = path.rsplit('/').next().unwrap().parse().unwrap();
+    give_up_on_workers(app).await;
     Attempt::begin(&app.state.store, id).await.unwrap().unwrap()
+}
+
+async fn give_up_on_workers(app: &TestApp) {
+    rescue::silent_jobs(&app.state.store, Duration::ZERO)
+        .await
+        .unwrap();
+}
+
+/// Makes these jobs long: they wait for their data until the transaction is dropped.
+async fn stall_only(app: &TestApp, paths: &[&str]) -> sqlx::PgTransaction<'static> {
+    let pool = app.state.store.pool();
+    let view = format!(
+        "alter table job_parts rename to all_parts;
+         create view job_parts as select * from all_parts where case
+             when strpos('{}', job_id::text) > 0 then pg_advisory_xact_lock_shared(1)::text = '' else true end",
+        paths.concat()
+    );
+    sqlx::raw_sql(AssertSqlSafe(view))
+        .execute(pool)
+        .await
+        .unwrap();
+    let mut transaction = pool.begin().await.unwrap();
+    transaction
+        .execute("select pg_advisory_xact_lock(1)")
+        .await
+        .unwrap();
+    transaction
+}
+
+async fn interruptions(app: &TestApp) -> i64 {
+    let sum = sqlx::query_scalar("select sum(interruptions) from jobs");
+    sum.fetch_one(app.state.store.pool()).await.unwrap()
 }
 
 /// Holds every job at the point where it reads its data, until the transaction is dropped.
@@ -77,6 +113,68 @@ async fn a_stopping_worker_hands_its_job_back() {
     drop(stall);
     app.start_worker();
     app.wait_for(&path, "succeeded").await;
+    assert_eq!(interruptions(&app).await, 0);
+}
+
+#[tokio::test]
+async fn a_short_job_passes_long_ones_that_hold_every_slot() {
+    let builder = TestApp::builder().settings(|settings| {
+        settings.worker.concurrency = NonZeroU16::MIN;
+        settings.worker.short_job_seconds = 4;
+    });
+    let app = builder.without_worker().start().await;
+    load_network(&app).await;
+    let first = app.submit("/v1/fits", request(json!({}))).await;
+    let second = app.submit("/v1/fits", request(json!({}))).await;
+    let stall = stall_only(&app, &[&first, &second]).await;
+    app.start_worker();
+    fit(&app, json!({"model": "idw"})).await;
+    assert_eq!(app.get(&first).await.ok()["status"], "running");
+    assert_eq!(app.get(&second).await.ok()["status"], "queued");
+    drop(stall);
+    app.wait_for(&second, "succeeded").await;
+    assert_eq!(interruptions(&app).await, 0);
+}
+
+#[tokio::test]
+async fn last_attempts_do_not_share_a_process() {
+    let (app, first) = queued_fit().await;
+    let second = app.submit("/v1/fits", request(json!({}))).await;
+    app.state
+        .store
+        .pool()
+        .execute("update jobs set interruptions = 2")
+        .await
+        .unwrap();
+    let stall = stall_jobs(&app).await;
+    app.start_worker();
+    let running = async || {
+        app.get("/v1/fits?status=running").await.ok()["rows"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    while running().await == 0 {
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    assert_eq!(running().await, 1);
+    drop(stall);
+    app.wait_for(&first, "succeeded").await;
+    app.wait_for(&second, "succeeded").await;
+}
+
+#[tokio::test]
+async fn a_job_whose_queue_entry_is_lost_still_runs() {
+    let (app, path) = queued_fit().await;
+    app.state
+        .store
+        .pool()
+        .execute("delete from graphile_worker._private_jobs")
+        .await
+        .unwrap();
+    app.start_worker();
+    app.wait_for(&path, "succeeded").await;
 }
 
 #[tokio::test]
@@ -92,6 +190,7 @@ async fn a_worker_given_up_for_dead_cannot_write() {
     stale.succeed(store, &output).await.unwrap();
     stale.fail(store, "stale").await.unwrap();
     assert_eq!(app.get(&path).await.ok()["status"], "running");
+    give_up_on_workers(&app).await;
     app.start_worker();
     assert!(app.wait_for(&path, "succeeded").await["stale"].is_null());
 }
@@ -102,6 +201,7 @@ async fn a_job_that_keeps_losing_its_worker_fails() {
     for _ in 0..app.state.settings.worker.max_attempts.get() {
         seize(&app, &path).await;
     }
+    give_up_on_workers(&app).await;
     app.start_worker();
     let error = app.wait_for(&path, "failed").await["error"].to_string();
     assert!(error.contains("3 times"), "{error}");

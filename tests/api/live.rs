@@ -169,6 +169,43 @@ async fn each_tick_refits_once_and_old_fits_are_pruned() {
 }
 
 #[tokio::test]
+async fn a_tick_that_the_queue_lost_still_refits() {
+    let (app, first) = in_service(pinned()).await;
+    execute(
+        &app,
+        "delete from graphile_worker._private_jobs; update live_models set next_refit = now()",
+    )
+    .await;
+    let second = until(&app, |state| state["fit"] != first["fit"]).await;
+    assert_eq!(second["next_refit"], first["next_refit"]);
+}
+
+#[tokio::test]
+async fn a_second_api_follows_readings_refits_and_removal_made_through_the_first() {
+    let (app, first) = in_service(pinned()).await;
+    let (twin, forecast) = (app.another_process().await, format!("{LIVE}/forecast"));
+    // Each process may serve what it holds for up to a second.
+    let agreed = async || {
+        tokio::time::sleep(Duration::from_millis(1100)).await;
+        let seen = twin.get(&forecast).await.ok();
+        assert_eq!(seen, app.get(&forecast).await.ok());
+        seen
+    };
+    assert_eq!(agreed().await["data_through"], "2020-01-20");
+    app.post_csv(READINGS, "station,time,pm10\nS0,2020-01-21,60\n")
+        .await
+        .ok();
+    assert_eq!(agreed().await["data_through"], "2020-01-21");
+    twin.start_worker();
+    tick(&app).await;
+    let second = until(&app, |state| state["fit"] != first["fit"]).await;
+    assert_eq!(agreed().await["fit"], second["fit"]);
+    app.delete(LIVE).await;
+    tokio::time::sleep(Duration::from_millis(1100)).await;
+    assert_eq!(twin.get(&forecast).await.status, 404);
+}
+
+#[tokio::test]
 async fn a_bad_refit_leaves_the_last_good_fit_in_service() {
     let (app, first) = in_service(pinned()).await;
     assert_eq!(first["converged"], true);

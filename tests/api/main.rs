@@ -12,6 +12,8 @@ mod coverage;
 mod episodes;
 mod exceedances;
 mod exposures;
+#[cfg(target_os = "linux")]
+mod faults;
 mod fits;
 mod forecasts;
 mod gis;

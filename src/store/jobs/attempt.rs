@@ -15,8 +15,6 @@ pub struct Attempt {
     pub job: Uuid,
     pub kind: JobKind,
     pub request: Value,
-    /// How many earlier attempts lost their worker.
-    pub interruptions: i32,
     number: i32,
 }
 
@@ -37,21 +35,34 @@ macro_rules! update_if_held {
     };
 }
 
+/// How many of a job's attempts lost their worker. Returns nothing unless the job is queued.
+pub async fn interruptions(store: &Store, job: Uuid) -> Result<Option<i32>, StoreError> {
+    let count =
+        sqlx::query_scalar("select interruptions from jobs where id = $1 and status = 'queued'");
+    Ok(count.bind(job).fetch_optional(&store.pool).await?)
+}
+
+/// Leaves a job that was not begun to another worker.
+pub async fn pass_on(store: &Store, job: Uuid) -> Result<(), StoreError> {
+    queue::add(store, &mut *store.pool.acquire().await?, job).await
+}
+
 impl Attempt {
-    /// Takes the job from whoever held it. Returns nothing if it has ended or is gone.
+    /// Takes the job, if it is queued.
     pub async fn begin(store: &Store, job: Uuid) -> Result<Option<Self>, StoreError> {
         let claim = sqlx::query_as(
-            "update jobs set status = 'running', progress = 0, started_at = now(), attempt = attempt + 1,
-                             interruptions = interruptions + (status = 'running')::integer
-             where id = $1 and status in ('queued', 'running')
-             returning id as job, kind, request, interruptions, attempt as number",
+            "update jobs set status = 'running', started_at = now(), reported_at = now(), attempt = attempt + 1
+             where id = $1 and status = 'queued'
+             returning id as job, kind, request, attempt as number",
         );
         Ok(claim.bind(job).fetch_optional(&store.pool).await?)
     }
 
     /// Returns whether the job is still this attempt's to finish.
     pub async fn report(&self, store: &Store, progress: f64) -> Result<bool, StoreError> {
-        let update = self.held(update_if_held!("progress = $3")).bind(progress);
+        let update = self
+            .held(update_if_held!("progress = $3, reported_at = now()"))
+            .bind(progress);
         changed(update, &mut *store.pool.acquire().await?).await
     }
 
@@ -82,11 +93,11 @@ impl Attempt {
     }
 
     /// Queues the job again, without counting an interruption against it.
-    pub async fn hand_back(&self, store: &Store) -> Result<(), StoreError> {
+    pub async fn hand_back(&self, store: &Store, flag: Option<&str>) -> Result<(), StoreError> {
         let update = update_if_held!("status = 'queued', progress = 0, started_at = null");
         let mut transaction = store.pool.begin().await?;
         if changed(self.held(update), &mut transaction).await? {
-            queue::add(store, &mut transaction, self.job).await?;
+            queue::add_flagged(store, &mut transaction, self.job, flag).await?;
         }
         Ok(transaction.commit().await?)
     }

@@ -3,6 +3,7 @@
 pub mod attempt;
 pub mod parts;
 mod queue;
+pub mod rescue;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub use queue::Ticket;
+pub use queue::{Ticket, wake_workers};
 
 use super::{Store, StoreError, networks};
 use parts::Part;

@@ -113,6 +113,7 @@ impl Cluster {
             &format!("unix_socket_directories=\"{sockets}\""),
             &format!("port={PORT}"),
             "log_checkpoints=off",
+            "max_connections=200",
         ] {
             command.args(["-c", setting]);
         }
@@ -122,6 +123,12 @@ impl Cluster {
             .stderr(log)
             .process_group(0);
         Ok(command)
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn clear_leftovers(&self) {
+        let socket_lock = self.folder.join(format!(".s.PGSQL.{PORT}.lock"));
+        super::leftovers::clear(&self.folder.join("data"), &socket_lock);
     }
 
     pub fn log_tail(&self) -> String {

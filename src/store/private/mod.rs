@@ -1,13 +1,14 @@
 //! A Postgres of the service's own, run from the installed binaries inside the data folder.
 
 mod cluster;
+#[cfg(target_os = "linux")]
+mod leftovers;
 mod supervisor;
 
-use std::fs::TryLockError;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection};
 
@@ -19,27 +20,18 @@ const START_TIMEOUT: Duration = Duration::from_secs(300);
 /// A server left by a killed service needs a moment to stop, and until then ours exits at once.
 const FAILED_STARTS: u32 = 60;
 
-/// The running server. If this process started it, dropping this stops it.
+/// The running server. If this process runs it, dropping this stops it.
 pub struct PrivatePostgres {
     options: PgConnectOptions,
-    supervisor: Option<Supervisor>,
+    supervisor: Supervisor,
 }
 
 impl PrivatePostgres {
-    /// Starts the folder's server, or joins it if another process already runs it.
+    /// Starts the folder's server, or joins it if another process already runs it, and takes over when that ends.
     pub async fn start(data_dir: &Path) -> anyhow::Result<Self> {
         let cluster = Cluster::prepare(data_dir)?;
-        let lock = cluster.lock_file()?;
-        let supervisor = match lock.try_lock() {
-            Ok(()) => {
-                let cluster = cluster.clone();
-                Some(tokio::task::spawn_blocking(|| Supervisor::start(cluster, lock)).await??)
-            }
-            Err(TryLockError::WouldBlock) => None,
-            Err(TryLockError::Error(error)) => {
-                return Err(error).context("cannot lock the data folder");
-            }
-        };
+        let supervised = cluster.clone();
+        let supervisor = tokio::task::spawn_blocking(|| Supervisor::start(supervised)).await??;
         let server = Self {
             options: cluster.connect_options(),
             supervisor,
@@ -50,7 +42,7 @@ impl PrivatePostgres {
                 Ok(connection) => break connection.close().await?,
                 Err(refusal) => refusal,
             };
-            let exits = server.supervisor.as_ref().map_or(0, Supervisor::exits);
+            let exits = server.supervisor.exits();
             if exits >= FAILED_STARTS || Instant::now() > deadline {
                 bail!(
                     "the private Postgres did not start ({refusal}). Its log ends:\n{}",

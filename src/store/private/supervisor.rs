@@ -1,6 +1,6 @@
-//! Keeps the private Postgres running for exactly as long as the service does.
+//! Keeps the private Postgres running for exactly as long as any process of the service does.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::process::{Child, Command};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use anyhow::Context;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
@@ -21,27 +22,30 @@ pub struct Supervisor {
     stop: Sender<()>,
     thread: Option<JoinHandle<()>>,
     exits: Arc<AtomicU32>,
-    _lock: File,
 }
 
 impl Supervisor {
-    pub fn start(cluster: Cluster, lock: File) -> anyhow::Result<Self> {
-        cluster.initialise()?;
-        let mut command = cluster.server_command()?;
-        #[cfg(target_os = "linux")]
-        stop_with_parent(&mut command);
+    /// The process that holds the folder's lock runs the server. The others wait for the lock.
+    pub fn start(cluster: Cluster) -> anyhow::Result<Self> {
+        let lock = cluster.lock_file()?;
+        match lock.try_lock() {
+            Ok(()) => cluster.initialise()?,
+            Err(TryLockError::WouldBlock) => {}
+            Err(TryLockError::Error(error)) => {
+                return Err(error).context("cannot lock the data folder");
+            }
+        }
         let (stop, stopped) = mpsc::channel();
         let exits = Arc::new(AtomicU32::new(0));
         let counter = Arc::clone(&exits);
         // The parent-death signal follows the spawning thread, so that cannot be one of a pool.
         let thread = thread::Builder::new()
             .name("postgres".into())
-            .spawn(move || supervise(command, &stopped, &counter))?;
+            .spawn(move || supervise(&cluster, &lock, &stopped, &counter))?;
         Ok(Self {
             stop,
             thread: Some(thread),
             exits,
-            _lock: lock,
         })
     }
 
@@ -58,9 +62,27 @@ impl Drop for Supervisor {
     }
 }
 
-fn supervise(mut command: Command, stopped: &Receiver<()>, exits: &AtomicU32) {
-    let mut server = command.spawn();
-    while stopped.recv_timeout(CHECK_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+fn launch(cluster: &Cluster) -> anyhow::Result<Child> {
+    cluster.initialise()?;
+    let mut command = cluster.server_command()?;
+    #[cfg(target_os = "linux")]
+    {
+        cluster.clear_leftovers();
+        stop_with_parent(&mut command);
+    }
+    Ok(command.spawn()?)
+}
+
+fn supervise(cluster: &Cluster, lock: &File, stopped: &Receiver<()>, exits: &AtomicU32) {
+    let goes_on = || stopped.recv_timeout(CHECK_INTERVAL) == Err(RecvTimeoutError::Timeout);
+    // Locking again succeeds at once if `start` got the lock.
+    while lock.try_lock().is_err() {
+        if !goes_on() {
+            return;
+        }
+    }
+    let mut server = launch(cluster);
+    while goes_on() {
         let cause = match server.as_mut().map(Child::try_wait) {
             Ok(Ok(None)) => continue,
             Ok(Ok(Some(status))) => status.to_string(),
@@ -72,7 +94,7 @@ fn supervise(mut command: Command, stopped: &Receiver<()>, exits: &AtomicU32) {
             cause,
             "the private Postgres is not running; starting it again"
         );
-        server = command.spawn();
+        server = launch(cluster);
     }
     if let Ok(mut server) = server {
         let _ = kill(Pid::from_raw(server.id().cast_signed()), STOP);
