@@ -52,11 +52,11 @@ paths:
     get:
       tags:
       - service
-      summary: Check that the service can reach its database
+      summary: Check that the service can store data
       operationId: get_readiness
       responses:
         '200':
-          description: The database answers
+          description: The database takes writes, and the disks have room
           content:
             application/json:
               schema:
