@@ -1,6 +1,6 @@
 //! Settings: the built-in defaults, then the user's file, then the environment.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,7 +8,8 @@ use std::{env, fmt};
 
 use anyhow::Context;
 use config::{Config, ConfigBuilder, Environment, File, FileFormat, builder::DefaultState};
-use serde::Deserialize;
+use ipnet::IpNet;
+use serde::{Deserialize, Deserializer, de::Error};
 
 use crate::air::indices::Indices;
 use crate::air::standards::Standards;
@@ -136,6 +137,32 @@ pub struct Limits {
     pub json_mib: u16,
     pub upload_mib: u16,
     pub queued_jobs: u32,
+    pub key_requests_per_second: NonZeroU32,
+    pub anonymous_requests_per_second: NonZeroU32,
+    #[serde(deserialize_with = "proxies")]
+    pub trusted_proxies: Vec<IpNet>,
+    pub key_slots: u16,
+    pub anonymous_slots: u16,
+    pub slot_wait_seconds: u16,
+    pub connections: NonZeroU16,
+    pub connections_per_address: NonZeroU16,
+    pub header_seconds: NonZeroU16,
+    pub stall_seconds: NonZeroU16,
+}
+
+/// Addresses and ranges in one text, which the environment can hold as well as a file.
+fn proxies<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<IpNet>, D::Error> {
+    let text = String::deserialize(source)?;
+    let entries = text.split([',', ' ']).filter(|entry| !entry.is_empty());
+    let parse = |entry: &str| {
+        let range = entry.parse().or(entry.parse::<IpAddr>().map(IpNet::from));
+        range.map_err(|_| {
+            D::Error::custom(format!(
+                "{entry:?} is not an address or a range such as 10.0.0.0/8"
+            ))
+        })
+    };
+    entries.map(parse).collect()
 }
 
 impl Limits {

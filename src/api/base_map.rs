@@ -21,7 +21,7 @@ struct BaseMap {
 }
 
 /// Get the base map of the web page
-#[utoipa::path(get, path = "/v1/basemap", tag = "data", security(()),
+#[utoipa::path(get, path = "/v1/basemap", tag = "data",
     responses((status = 200, description = "As the settings have it", body = BaseMap)))]
 async fn get_base_map(State(state): State<AppState>, _: Query<NoParameters>) -> Json<BaseMap> {
     let page = &state.settings.page;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::Caller;
+use super::access::Caller;
 use super::extract::{Path, Query};
 use super::networks::readable;
 use super::table::{Cell, Format, TableWriter};
@@ -108,7 +108,7 @@ async fn get_compliance(
     Query(query): Query<ComplianceQuery>,
 ) -> Result<Response, Problem> {
     let (network, db) = (
-        readable(&state, caller, &network).await?,
+        readable(&state, &caller, &network).await?,
         state.store.pool(),
     );
     let standard = state

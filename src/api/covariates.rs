@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::{Caller, Keyed};
+use super::access::Caller;
 use super::extract::{Json, NoParameters, Path, Query};
 use super::networks::readable;
 use super::table::Table;
@@ -69,13 +69,12 @@ struct SurfaceReport {
     responses((status = 200, description = "What the file was understood to hold", body = SurfaceReport)))]
 async fn upload_surfaces(
     State(state): State<AppState>,
-    _: Keyed,
     caller: Caller,
     Path(network): Path<String>,
     Query(options): Query<SurfaceOptions>,
     Upload { source, turn }: Upload,
 ) -> Result<Json<SurfaceReport>, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     let SurfaceOptions {
         dry_run,
         name,
@@ -112,7 +111,7 @@ async fn upload_surfaces(
 }
 
 /// List surfaces
-#[utoipa::path(get, path = "/v1/networks/{network}/covariates", tag = "data", params(("network" = String, Path)), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/networks/{network}/covariates", tag = "data", params(("network" = String, Path)),
     responses((status = 200, description = "The surfaces, by name", body = Table<Summary>)))]
 async fn list_surfaces(
     State(state): State<AppState>,
@@ -120,7 +119,7 @@ async fn list_surfaces(
     Path(network): Path<String>,
     _: Query<NoParameters>,
 ) -> Result<Json<Table<Summary>>, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     let rows = surfaces::list(state.store.pool(), network.id).await?;
     Ok(Json(Table {
         unit: None,
@@ -131,7 +130,7 @@ async fn list_surfaces(
 
 /// Describe a surface
 #[utoipa::path(get, path = "/v1/networks/{network}/covariates/{name}", tag = "data",
-    params(("network" = String, Path), ("name" = String, Path)), security((), ("key" = [])),
+    params(("network" = String, Path), ("name" = String, Path)),
     responses((status = 200, description = "Its extent, times and range", body = Summary)))]
 async fn get_surface(
     State(state): State<AppState>,
@@ -139,7 +138,7 @@ async fn get_surface(
     Path((network, name)): Path<(String, String)>,
     _: Query<NoParameters>,
 ) -> Result<Json<Summary>, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     let all = surfaces::list(state.store.pool(), network.id).await?;
     let found = all
         .into_iter()
@@ -155,12 +154,11 @@ async fn get_surface(
     responses((status = 204, description = "It is gone")))]
 async fn delete_surface(
     State(state): State<AppState>,
-    _: Keyed,
     caller: Caller,
     Path((network, name)): Path<(String, String)>,
     _: Query<NoParameters>,
 ) -> Result<StatusCode, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     match surfaces::remove(state.store.pool(), network.id, &variable_name(&name)).await? {
         true => Ok(StatusCode::NO_CONTENT),
         false => Err(surfaces::unknown(&name).into()),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::Caller;
+use super::access::Caller;
 use super::extract::{Json, Path, Query};
 use super::networks::readable;
 use super::{AppState, Problem, compute};
@@ -62,7 +62,7 @@ async fn get_coverage(
     Path(network): Path<String>,
     Query(query): Query<CoverageQuery>,
 ) -> Result<Response, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     let db = state.store.pool();
     let hours = Calendar {
         zone: network.time_zone,

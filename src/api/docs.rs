@@ -1,12 +1,13 @@
 //! The parts of the OpenAPI description that all routes share, and the page that shows it.
 
+use axum::http::Method;
 use utoipa::OpenApi as _;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::table::Format;
-use super::{Problem, problem};
+use super::{Problem, access, problem};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(components(schemas(Problem, Format)), security(("key" = [])))]
@@ -23,7 +24,7 @@ pub fn outline() -> OpenApi {
     outline
 }
 
-/// Any operation can answer with a problem, so handlers list only their successes.
+/// Any operation can answer with a problem, so handlers list only their successes. Nor do they state their access rules.
 pub fn with_problems(mut api: OpenApi) -> OpenApi {
     let reply = ResponseBuilder::new()
         .description("The request was not carried out; `detail` says why")
@@ -32,15 +33,17 @@ pub fn with_problems(mut api: OpenApi) -> OpenApi {
             Content::new(Some(Ref::from_schema_name("Problem"))),
         )
         .build();
-    for path in api.paths.paths.values_mut() {
+    for (route, path) in &mut api.paths.paths {
         let operations = [
-            &mut path.get,
-            &mut path.put,
-            &mut path.post,
-            &mut path.patch,
-            &mut path.delete,
+            (Method::GET, &mut path.get),
+            (Method::PUT, &mut path.put),
+            (Method::POST, &mut path.post),
+            (Method::PATCH, &mut path.patch),
+            (Method::DELETE, &mut path.delete),
         ];
-        for operation in operations.into_iter().flatten() {
+        for (method, operation) in operations {
+            let Some(operation) = operation else { continue };
+            access::describe(&method, route, operation);
             operation
                 .responses
                 .responses

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::Caller;
+use super::access::{Caller, anonymous};
 use super::extract::{Json, Path, Query};
 use super::long_work::compute_while_awaited;
 use super::networks::readable;
@@ -87,7 +87,7 @@ async fn report_episodes(
     Path(network): Path<String>,
     Query(query): Query<EpisodeQuery>,
 ) -> Result<Response, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     let (db, step) = (state.store.pool(), query.step.unwrap_or_default());
     let calendar = Calendar {
         zone: network.time_zone,
@@ -115,7 +115,9 @@ async fn report_episodes(
         .chunk_by(|a, b| a.station == b.station)
         .map(<[_]>::to_vec)
         .collect();
-    request.check_size(query.station.as_ref().map_or(groups.len(), |_| 1))?;
+    let reported = query.station.as_ref().map_or(groups.len(), |_| 1);
+    request.check_size(reported)?;
+    anonymous::EPISODE_DRAWS.check(&caller, reported * request.figures() * request.draws)?;
     // Two at a time, so that Postgres reads one station while another is counted.
     let mut observed: Vec<_> = stream::iter(groups)
         .map(|group| count(state.store.clone(), group, period.clone(), request.clone()))

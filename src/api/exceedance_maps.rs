@@ -9,7 +9,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
 
-use super::auth::{Caller, Keyed};
+use super::access::Caller;
 use super::cache::Version;
 use super::download::{FileType, file};
 use super::export::{Export, GridFormat, GridGeometry};
@@ -65,7 +65,7 @@ struct ExceedanceMap {
 }
 
 /// Get the grids of one step or one period, counted from the job's realisations
-#[utoipa::path(get, path = "/v1/exceedances/{id}/map", tag = "exceedances", params(("id" = Uuid, Path), ExceedanceMapQuery), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/exceedances/{id}/map", tag = "exceedances", params(("id" = Uuid, Path), ExceedanceMapQuery),
     responses((status = 200, description = "Grids in JSON, or a file that honours `Range`",
         content((ExceedanceMap = "application/json"), (String = "text/csv"), (Object = "application/geo+json"), ("image/tiff"), ("image/png")))))]
 async fn get_exceedance_map(
@@ -76,13 +76,13 @@ async fn get_exceedance_map(
     method: Method,
     uri: Uri,
 ) -> Result<Response, Problem> {
-    let job = jobs::succeeded(&state, caller, JobKind::Exceedance, id).await?;
+    let job = jobs::succeeded(&state, &caller, JobKind::Exceedance, id).await?;
     let version = Version {
         job: id,
         data: None,
         present: None,
     };
-    let slot = state.results.slot(version, &method, &uri);
+    let slot = state.results.slot(version, &caller, &method, &uri);
     slot.once(map_of(&state, job, query)).await
 }
 
@@ -222,11 +222,11 @@ struct ZonesQuery {
     responses((status = 200, description = "A feature per zone", content((Object = "application/geo+json")))))]
 async fn get_exceedance_zones(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     Path(id): Path<Uuid>,
     Query(query): Query<ZonesQuery>,
 ) -> Result<Response, Problem> {
-    let job = jobs::succeeded(&state, caller, JobKind::Exceedance, id).await?;
+    let job = jobs::succeeded(&state, &caller, JobKind::Exceedance, id).await?;
     let (zones, outlines) = tokio::try_join!(
         exceedance::zones(&state.store, id),
         exceedance::outlines(&state.store, id)

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
 
-use super::auth::{Caller, Keyed};
+use super::access::Caller;
 use super::extract::{Json, NoParameters, Path, Query};
 use super::jobs::{self, Accepted, ListQuery};
 use super::origin::Origin;
@@ -33,14 +33,14 @@ pub fn routes() -> OpenApiRouter<AppState> {
     responses((status = 202, description = "The job is queued", body = Accepted)))]
 async fn create_exceedance(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     _: Query<NoParameters>,
     Json(mut request): Json<ExceedanceRequest>,
 ) -> Result<Response, Problem> {
     jobs::check_queue_has_room(&state).await?;
-    let fit = jobs::succeeded(&state, caller, JobKind::Fit, request.fit).await?;
+    let fit = jobs::succeeded(&state, &caller, JobKind::Fit, request.fit).await?;
     let network = fit.network.unwrap_or_default();
-    let (fitted, _) = open_fits::open(&state, caller, request.fit).await?;
+    let (fitted, _) = open_fits::open(&state, &caller, request.fit).await?;
     let population = match &request.population {
         Some(name) => Some(population(&state, &network, name).await?),
         None => None,
@@ -77,7 +77,7 @@ async fn population(state: &AppState, network: &str, name: &str) -> Result<Surfa
 }
 
 /// List exceedance jobs, newest first
-#[utoipa::path(get, path = "/v1/exceedances", tag = "exceedances", params(ListQuery), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/exceedances", tag = "exceedances", params(ListQuery),
     responses((status = 200, description = "The jobs, without their results",
         content((Table<Job> = "application/json"), (String = "text/csv")))))]
 async fn list_exceedances(
@@ -86,7 +86,7 @@ async fn list_exceedances(
     uri: Uri,
     Query(query): Query<ListQuery>,
 ) -> Result<Response, Problem> {
-    jobs::list(&state, caller, JobKind::Exceedance, query, &uri).await
+    jobs::list(&state, &caller, JobKind::Exceedance, query, &uri).await
 }
 
 #[derive(Serialize, ToSchema)]
@@ -97,12 +97,12 @@ struct Exceedance {
     origin: Option<Origin>,
     #[serde(flatten)]
     result: Option<Report>,
-    /// Only for a caller with a key, even on a public network.
+    /// Only for a caller with a key for the network, even if it is public.
     zones: Option<Vec<ZoneReport>>,
 }
 
 /// Get an exceedance job's status, and its result once it has succeeded
-#[utoipa::path(get, path = "/v1/exceedances/{id}", tag = "exceedances", params(("id" = Uuid, Path)), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/exceedances/{id}", tag = "exceedances", params(("id" = Uuid, Path)),
     responses((status = 200, description = "The job", body = Exceedance)))]
 async fn get_exceedance(
     State(state): State<AppState>,
@@ -110,8 +110,10 @@ async fn get_exceedance(
     Path(id): Path<Uuid>,
     _: Query<NoParameters>,
 ) -> Result<Response, Problem> {
-    let mut job = jobs::readable(&state, caller, JobKind::Exceedance, id).await?;
-    if let Some(result) = job.result.as_mut().filter(|_| caller.has_key()) {
+    let mut job = jobs::readable(&state, &caller, JobKind::Exceedance, id).await?;
+    if caller.is_entitled(job.owner)
+        && let Some(result) = &mut job.result
+    {
         result["zones"] = exceedance::zones(&state.store, id).await?;
     }
     compute(move || Ok(Json(job).into_response())).await
@@ -122,9 +124,9 @@ async fn get_exceedance(
     responses((status = 200, description = "The job is cancelled", body = Job), (status = 204, description = "The job is removed")))]
 async fn delete_exceedance(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     Path(id): Path<Uuid>,
     _: Query<NoParameters>,
 ) -> Result<Response, Problem> {
-    jobs::delete(&state, caller, JobKind::Exceedance, id).await
+    jobs::delete(&state, &caller, JobKind::Exceedance, id).await
 }

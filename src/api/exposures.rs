@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::Keyed;
 use super::extract::{Query, TableBody};
 use super::long_work::compute_while_awaited;
 use super::opened::{Opened, under_fits_and_live};
@@ -105,12 +104,11 @@ struct ExposureRow {
 /// Estimate mean exposures at addresses over date ranges
 ///
 /// Rows that share an id are a residential history. A key is needed even on a public network.
-#[utoipa::path(post, path = "/v1/fits/{id}/exposures", tag = "fits", params(("id" = Uuid, Path), ExposureQuery), security(("key" = [])),
+#[utoipa::path(post, path = "/v1/fits/{id}/exposures", tag = "fits", params(("id" = Uuid, Path), ExposureQuery),
     request_body(content((Vec<Address> = "application/json"), (String = "text/csv"))),
     responses((status = 200, description = "A row for each row or id of the request, in the same order",
         content((FitTable<ExposureRow> = "application/json"), (String = "text/csv")))))]
 async fn estimate_exposures(
-    _: Keyed,
     Query(query): Query<ExposureQuery>,
     Opened { fitted, origin, .. }: Opened,
     TableBody(body): TableBody,

@@ -9,11 +9,12 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::{header, request::Parts};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::access::Caller;
+use super::body::read_body;
 use super::{AppState, Problem};
 use crate::air::calendar::Calendar;
 use crate::formats::error::quoted;
@@ -104,18 +105,23 @@ impl<T: DeserializeOwned> FromRequest<AppState> for Json<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &AppState) -> Result<Self, Problem> {
-        let body = read_body(request, state.settings.limits.json_bytes()).await?;
-        let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
-        let value: Value = serde_json::from_slice(text)
-            .map_err(|error| Problem::bad_request(format!("the body is not JSON: {error}")))?;
-        if !value.is_object() {
-            return Err(Problem::invalid("the body must be a JSON object"));
-        }
-        if has_nul(&value) {
-            return Err(nul_in("the body"));
-        }
-        from_value(value).map(Self)
+        let limits = &state.settings.limits;
+        let body = read_body(request, limits.json_bytes(), limits).await?;
+        from_value(json_object(&body)?).map(Self)
     }
+}
+
+pub(super) fn json_object(body: &[u8]) -> Result<Value, Problem> {
+    let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    let value: Value = serde_json::from_slice(text)
+        .map_err(|error| Problem::bad_request(format!("the body is not JSON: {error}")))?;
+    if !value.is_object() {
+        return Err(Problem::invalid("the body must be a JSON object"));
+    }
+    if has_nul(&value) {
+        return Err(nul_in("the body"));
+    }
+    Ok(value)
 }
 
 impl<T: Serialize> IntoResponse for Json<T> {
@@ -132,50 +138,20 @@ pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T, Problem> {
     serde_path_to_error::deserialize(value).map_err(Problem::invalid)
 }
 
-/// A whole table in memory, within the upload limit.
+/// A whole table in memory, within the upload limit, or that of JSON for a caller without a key.
 pub struct TableBody(pub Bytes);
 
 impl FromRequest<AppState> for TableBody {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &AppState) -> Result<Self, Problem> {
-        read_body(request, state.settings.limits.held_table_bytes())
-            .await
-            .map(Self)
+        let limits = &state.settings.limits;
+        let limit = match request.extensions().get().is_some_and(Caller::has_key) {
+            true => limits.held_table_bytes(),
+            false => limits.json_bytes(),
+        };
+        read_body(request, limit, limits).await.map(Self)
     }
-}
-
-async fn read_body(request: Request, limit: usize) -> Result<Bytes, Problem> {
-    let (mut body, mut chunks) = (Vec::new(), body_chunks(request, limit)?);
-    while let Some(chunk) = chunks.next().await {
-        body.extend_from_slice(&chunk?);
-    }
-    Ok(body.into())
-}
-
-/// A body's pieces as they arrive, up to `limit` bytes in all.
-pub(super) fn body_chunks(
-    request: Request,
-    limit: usize,
-) -> Result<impl Stream<Item = Result<Bytes, Problem>>, Problem> {
-    let declared = request.headers().get(header::CONTENT_LENGTH);
-    let declared = declared
-        .and_then(|length| length.to_str().ok()?.parse().ok())
-        .unwrap_or(0);
-    if declared > limit {
-        return Err(Problem::too_large(limit));
-    }
-    let mut received = 0;
-    Ok(request.into_body().into_data_stream().map(move |chunk| {
-        let chunk =
-            chunk.map_err(|error| Problem::bad_request(format!("the body broke off: {error}")))?;
-        received += chunk.len();
-        if received > limit {
-            Err(Problem::too_large(limit))
-        } else {
-            Ok(chunk)
-        }
-    }))
 }
 
 fn has_nul(value: &Value) -> bool {

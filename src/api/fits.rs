@@ -11,7 +11,7 @@ use utoipa::{IntoParams, OpenApi, PartialSchema, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
 
-use super::auth::{Caller, Keyed};
+use super::access::Caller;
 use super::extract::{Json, NoParameters, Path, Query};
 use super::fields::{Fields, joined, object};
 use super::jobs::{self, Accepted, ListQuery};
@@ -71,7 +71,6 @@ pub(super) fn parse_request(body: Map<String, Value>) -> Result<FitRequest, Prob
     responses((status = 202, description = "The fit is queued", body = Accepted)))]
 async fn create_fit(
     State(state): State<AppState>,
-    _: Keyed,
     _: Query<NoParameters>,
     Json(body): Json<Map<String, Value>>,
 ) -> Result<Response, Problem> {
@@ -84,7 +83,7 @@ async fn create_fit(
 }
 
 /// List fits, newest first
-#[utoipa::path(get, path = "/v1/fits", tag = "fits", params(ListQuery), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/fits", tag = "fits", params(ListQuery),
     responses((status = 200, description = "The fits that the caller may read, without their results",
         content((Table<Job> = "application/json"), (String = "text/csv")))))]
 async fn list_fits(
@@ -93,7 +92,7 @@ async fn list_fits(
     uri: Uri,
     Query(query): Query<ListQuery>,
 ) -> Result<Response, Problem> {
-    jobs::list(&state, caller, JobKind::Fit, query, &uri).await
+    jobs::list(&state, &caller, JobKind::Fit, query, &uri).await
 }
 
 #[derive(Serialize, ToSchema)]
@@ -119,7 +118,7 @@ impl PartialSchema for Fit {
 impl ToSchema for Fit {}
 
 /// Get a fit's status, and its result once it has succeeded
-#[utoipa::path(get, path = "/v1/fits/{id}", tag = "fits", params(("id" = Uuid, Path)), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/fits/{id}", tag = "fits", params(("id" = Uuid, Path)),
     responses((status = 200, description = "The fit", body = Fit)))]
 async fn get_fit(
     State(state): State<AppState>,
@@ -127,7 +126,7 @@ async fn get_fit(
     Path(id): Path<Uuid>,
     _: Query<NoParameters>,
 ) -> Result<Json<Job>, Problem> {
-    jobs::readable(&state, caller, JobKind::Fit, id)
+    jobs::readable(&state, &caller, JobKind::Fit, id)
         .await
         .map(Json)
 }
@@ -137,11 +136,11 @@ async fn get_fit(
     responses((status = 200, description = "The fit is cancelled", body = Job), (status = 204, description = "The fit is removed")))]
 async fn delete_fit(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     Path(id): Path<Uuid>,
     _: Query<NoParameters>,
 ) -> Result<Response, Problem> {
-    jobs::delete(&state, caller, JobKind::Fit, id).await
+    jobs::delete(&state, &caller, JobKind::Fit, id).await
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -163,7 +162,7 @@ struct Draw {
 /// Get the posterior draws of a fit's free parameters
 ///
 /// Warm-up is left out. The table is never paged.
-#[utoipa::path(get, path = "/v1/fits/{id}/draws", tag = "fits", params(("id" = Uuid, Path), DrawsQuery), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/fits/{id}/draws", tag = "fits", params(("id" = Uuid, Path), DrawsQuery),
     responses((status = 200, description = "A row per draw", content((FitTable<Draw> = "application/json"), (String = "text/csv")))))]
 async fn get_draws(
     State(state): State<AppState>,
@@ -171,7 +170,7 @@ async fn get_draws(
     Path(id): Path<Uuid>,
     Query(query): Query<DrawsQuery>,
 ) -> Result<Response, Problem> {
-    let origin = Origin::of(&jobs::succeeded(&state, caller, JobKind::Fit, id).await?);
+    let origin = Origin::of(&jobs::succeeded(&state, &caller, JobKind::Fit, id).await?);
     let draws = fits::draws(&state.store, id).await?;
     compute(move || {
         let names = draws.names.iter().map(String::as_str);

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use super::access::{Caller, anonymous};
 use super::extract::{Query, parse_span};
 use super::indices::categories;
 use super::opened::{Opened, under_fits_and_live};
@@ -73,11 +74,12 @@ impl ForecastQuery {
 }
 
 /// Forecast the days or hours after the data
-#[utoipa::path(get, path = "/v1/fits/{id}/forecast", tag = "fits", params(("id" = Uuid, Path), ForecastQuery), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/fits/{id}/forecast", tag = "fits", params(("id" = Uuid, Path), ForecastQuery),
     responses((status = 200, description = "Place by place, a row for each step",
         content((FitTable<Prediction> = "application/json"), (String = "text/csv")))))]
 async fn get_forecast(
     State(state): State<AppState>,
+    caller: Caller,
     Query(query): Query<ForecastQuery>,
     opened: Opened,
 ) -> Result<Response, Problem> {
@@ -88,6 +90,7 @@ async fn get_forecast(
                 ..Options::given(query.level, query.threshold, query.target, query.covariates)
             };
             let rows = forecast::rows(fitted, &query.request(fitted.data())?)?;
+            anonymous::PREDICTED_ROWS.check(&caller, rows.len())?;
             let statistics = predict(fitted, &rows, &options)?;
             let table = as_rows(
                 fitted,

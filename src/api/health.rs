@@ -26,14 +26,14 @@ const HEALTHY: Health = Health {
 };
 
 /// Check that the process is alive
-#[utoipa::path(get, path = "/healthz", tag = "service", security(()),
+#[utoipa::path(get, path = "/healthz", tag = "service",
     responses((status = 200, description = "The process answers", body = Health)))]
 async fn get_health() -> Json<Health> {
     Json(HEALTHY)
 }
 
 /// Check that the service can store data
-#[utoipa::path(get, path = "/readyz", tag = "service", security(()),
+#[utoipa::path(get, path = "/readyz", tag = "service",
     responses((status = 200, description = "The database takes writes, and the disks have room", body = Health)))]
 async fn get_readiness(State(state): State<AppState>) -> Result<Json<Health>, Problem> {
     state.probes.check_ready().await?;

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::Caller;
+use super::access::slots::Share;
+use super::access::{Caller, anonymous};
 use super::extract::{Json, NoParameters, Path, Query};
 use super::networks::readable;
 use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
@@ -64,7 +65,7 @@ struct NamedIndex {
 }
 
 /// List the indices, with their bands, categories and colours
-#[utoipa::path(get, path = "/v1/indices", tag = "data", security(()),
+#[utoipa::path(get, path = "/v1/indices", tag = "data",
     responses((status = 200, description = "By name", body = Table<NamedIndex>)))]
 async fn list_indices(
     State(state): State<AppState>,
@@ -127,7 +128,7 @@ struct IndexRow {
 
 /// Rate readings by an air-quality index
 #[utoipa::path(get, path = "/v1/networks/{network}/indices", tag = "data",
-    params(("network" = String, Path), IndexQuery), security((), ("key" = [])),
+    params(("network" = String, Path), IndexQuery),
     responses((status = 200, description = "By station, time and pollutant", content((Table<IndexRow> = "application/json"), (String = "text/csv")))))]
 async fn rate_readings(
     State(state): State<AppState>,
@@ -136,7 +137,7 @@ async fn rate_readings(
     Query(query): Query<IndexQuery>,
     uri: Uri,
 ) -> Result<Response, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     let (db, limit) = (state.store.pool(), page_rows(query.limit)?);
     let index = state
         .settings
@@ -173,7 +174,11 @@ async fn rate_readings(
         overall: query.overall,
     };
     match query.format {
-        Format::Csv => Ok(listing.csv(groups)),
+        Format::Csv => {
+            anonymous::check_export(&state.store, &caller, &series, listing.period.seconds())
+                .await?;
+            Ok(listing.csv(groups, Share::current()?))
+        }
         Format::Json => {
             let (table, after) = listing.page(groups, query.after.as_deref(), limit).await?;
             Ok(table.finish(None, after.map(|after| next_page(&uri, &after))))
@@ -203,15 +208,15 @@ impl Listing {
     }
 
     /// Sends a station at a time, so that neither memory nor a connection is held for the whole.
-    fn csv(self, stations: Vec<Vec<StoredSeries>>) -> Response {
+    fn csv(self, stations: Vec<Vec<StoredSeries>>, share: Share) -> Response {
         let header = self.table(Format::Csv).drain();
         let rows = stream::iter(stations).then(move |station| {
             let (listing, mut table) = (self.clone(), self.table(Format::Csv));
             table.drain();
-            async move {
+            share.clone().patient().scope(async move {
                 let (mut table, ..) = listing.write(table, station, BEGINNING, usize::MAX).await?;
                 Ok::<_, Problem>(table.drain())
-            }
+            })
         });
         let body = Body::from_stream(stream::iter([Ok(header)]).chain(rows));
         ([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], body).into_response()

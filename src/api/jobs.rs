@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::auth::Caller;
+use super::access::Caller;
 use super::extract::Json;
 use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
 use super::{AppState, Problem};
@@ -35,22 +35,21 @@ pub async fn check_queue_has_room(state: &AppState) -> Result<(), Problem> {
     Ok(())
 }
 
-/// The job, if the caller may read it.
+/// The job, if the caller may use it on this route.
 pub async fn readable(
     state: &AppState,
-    caller: Caller,
+    caller: &Caller,
     kind: JobKind,
     id: Uuid,
 ) -> Result<Job, Problem> {
     let job = jobs::find(&state.store, kind, id).await?;
-    caller.check_read(job.as_ref().is_some_and(|job| job.public))?;
-    job.ok_or_else(|| Problem::not_found(format!("there is no {} {id}", kind.name())))
+    caller.admit(job, |job| job.owner, jobs::unknown(kind, id))
 }
 
 /// The job, if the caller may read it and it has a result.
 pub async fn succeeded(
     state: &AppState,
-    caller: Caller,
+    caller: &Caller,
     kind: JobKind,
     id: Uuid,
 ) -> Result<Job, Problem> {
@@ -69,7 +68,7 @@ pub async fn succeeded(
 /// Cancels a job that has not ended, and answers with it. Removes one that has.
 pub async fn delete(
     state: &AppState,
-    caller: Caller,
+    caller: &Caller,
     kind: JobKind,
     id: Uuid,
 ) -> Result<Response, Problem> {
@@ -96,7 +95,7 @@ pub struct ListQuery {
 
 pub async fn list(
     state: &AppState,
-    caller: Caller,
+    caller: &Caller,
     kind: JobKind,
     query: ListQuery,
     uri: &Uri,
@@ -107,7 +106,7 @@ pub async fn list(
         kind,
         network: query.network.as_deref(),
         status: query.status,
-        include_private: caller.has_key(),
+        visible: caller.visible(),
         after: query.after.as_deref().map(parse_cursor).transpose()?,
         limit: (format == Format::Json).then_some(page + 1),
     };

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
 
-use super::auth::{Caller, Keyed};
+use super::access::Caller;
 use super::extract::{Json, NoParameters, Path, Query, check_name};
 use super::table::Table;
 use super::{AppState, Problem, fits, jobs, open_fits};
@@ -24,11 +24,10 @@ pub fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(put_live, get_live, delete_live))
 }
 
-/// The live model, if the caller may read it.
-pub async fn readable(state: &AppState, caller: Caller, name: &str) -> Result<LiveModel, Problem> {
+/// The live model, if the caller may use it on this route.
+pub async fn readable(state: &AppState, caller: &Caller, name: &str) -> Result<LiveModel, Problem> {
     let live = live::find(&state.store, name).await?;
-    caller.check_read(live.as_ref().is_some_and(|live| live.public))?;
-    Ok(live.ok_or_else(|| live::unknown(name))?)
+    caller.admit(live, |live| live.owner, live::unknown(name))
 }
 
 /// Why the latest attempt to fit did not enter service. Nothing while it runs.
@@ -137,7 +136,7 @@ struct LiveRequest {
     responses((status = 201, description = "Created", body = LiveDetails), (status = 200, description = "Redefined", body = LiveDetails)))]
 async fn put_live(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     Path(name): Path<String>,
     _: Query<NoParameters>,
     Json(request): Json<LiveRequest>,
@@ -154,12 +153,12 @@ async fn put_live(
         true => StatusCode::CREATED,
         false => StatusCode::OK,
     };
-    let live = readable(&state, caller, &name).await?;
+    let live = readable(&state, &caller, &name).await?;
     Ok((status, Json(details(&state, live).await?)))
 }
 
 /// Show a live model's fit, its refits and the age of its data
-#[utoipa::path(get, path = "/v1/live/{name}", tag = "live", params(("name" = String, Path)), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/live/{name}", tag = "live", params(("name" = String, Path)),
     responses((status = 200, description = "The live model", body = LiveDetails)))]
 async fn get_live(
     State(state): State<AppState>,
@@ -167,20 +166,20 @@ async fn get_live(
     Path(name): Path<String>,
     _: Query<NoParameters>,
 ) -> Result<Json<LiveDetails>, Problem> {
-    details(&state, readable(&state, caller, &name).await?)
+    details(&state, readable(&state, &caller, &name).await?)
         .await
         .map(Json)
 }
 
 /// List live models
-#[utoipa::path(get, path = "/v1/live", tag = "live", security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/live", tag = "live",
     responses((status = 200, description = "Those that the caller may read, by name", body = Table<LiveSummary>)))]
 async fn list_live(
     State(state): State<AppState>,
     caller: Caller,
     _: Query<NoParameters>,
 ) -> Result<Json<Table<LiveSummary>>, Problem> {
-    let models = live::list(&state.store, caller.has_key()).await?;
+    let models = live::list(&state.store, caller.visible()).await?;
     Ok(Json(Table {
         unit: None,
         rows: models.into_iter().map(Into::into).collect(),
@@ -193,7 +192,6 @@ async fn list_live(
     responses((status = 204, description = "Deleted")))]
 async fn delete_live(
     State(state): State<AppState>,
-    _: Keyed,
     Path(name): Path<String>,
     _: Query<NoParameters>,
 ) -> Result<StatusCode, Problem> {

@@ -1,12 +1,15 @@
 //! Long computations within a request: a few at a time, and stopped when the client goes away.
 
+use std::sync::{Arc, LazyLock};
+
 use tokio::sync::Semaphore;
 
+use super::access::slots::Share;
 use super::{Problem, compute};
 use crate::models::progress::Progress;
 
 /// Each may hold hundreds of megabytes.
-static TURNS: Semaphore = Semaphore::const_new(2);
+static TURNS: LazyLock<Arc<Semaphore>> = LazyLock::new(|| Arc::new(Semaphore::new(2)));
 
 struct CancelOnDrop(Progress);
 
@@ -20,7 +23,12 @@ impl Drop for CancelOnDrop {
 pub async fn compute_while_awaited<T: Send + 'static>(
     work: impl FnOnce(&Progress) -> Result<T, Problem> + Send + 'static,
 ) -> Result<T, Problem> {
-    let turn = TURNS.acquire().await.map_err(Problem::internal)?;
+    let share = Share::current()?;
+    // Work without a key is kept small, and must not take these turns.
+    let turn = match share.is_anonymous() {
+        true => Vec::new(),
+        false => share.enter(vec![&TURNS]).await?,
+    };
     let progress = Progress::default();
     let _guard = CancelOnDrop(progress.clone());
     compute(move || {

@@ -9,6 +9,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use super::access::{Caller, anonymous};
 use super::export::{Export, GridFormat, GridGeometry};
 use super::extract::{Json, Query, parse_span};
 use super::indices::categories;
@@ -152,36 +153,39 @@ struct Layers {
 /// Get the posterior map of one date or hour
 ///
 /// Values are in the pollutant's unit, and include the uncertainty of the model's parameters.
-#[utoipa::path(get, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery),
     responses((status = 200, description = "Grids in JSON, or a file that honours `Range`",
         content((MapReply = "application/json"), (String = "text/csv"), (Object = "application/geo+json"), ("image/tiff"), ("image/png")))))]
 async fn get_map(
     State(state): State<AppState>,
     Query(query): Query<MapQuery>,
+    caller: Caller,
     opened: Opened,
 ) -> Result<Response, Problem> {
-    reply(state, opened, query, None).await
+    reply(state, caller, opened, query, None).await
 }
 
 /// Get a map clipped to a boundary
 ///
 /// The body is GeoJSON with polygons, in WGS84 degrees. Cells whose centres lie outside them are null, and are not computed.
 /// The default `bbox` is the boundary's.
-#[utoipa::path(post, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery), security((), ("key" = [])),
+#[utoipa::path(post, path = "/v1/fits/{id}/map", tag = "fits", params(("id" = Uuid, Path), MapQuery),
     request_body(content((Object = "application/geo+json"))),
     responses((status = 200, description = "Grids in JSON, or a file that honours `Range`",
         content((MapReply = "application/json"), (String = "text/csv"), (Object = "application/geo+json"), ("image/tiff"), ("image/png")))))]
 async fn clip_map(
     State(state): State<AppState>,
     Query(query): Query<MapQuery>,
+    caller: Caller,
     opened: Opened,
     Json(outline): Json<Value>,
 ) -> Result<Response, Problem> {
-    reply(state, opened, query, Some(outline)).await
+    reply(state, caller, opened, query, Some(outline)).await
 }
 
 async fn reply(
     state: AppState,
+    caller: Caller,
     opened: Opened,
     query: MapQuery,
     outline: Option<Value>,
@@ -197,11 +201,10 @@ async fn reply(
             let data = fitted.data();
             let request = query.request(&state, data)?;
             let region = outline.map(boundary::read).transpose()?;
+            let grid = request.grid(fitted, region.as_ref())?;
+            anonymous::MAP_CELLS.check(&caller, grid.nx * grid.ny)?;
             if let Some(export) = &export {
-                export.check(
-                    &request.grid(fitted, region.as_ref())?,
-                    &request.layer_names(),
-                )?;
+                export.check(&grid, &request.layer_names())?;
             }
             let map = map_within(fitted, &request, region.as_ref())?;
             let (time, notes) = (&data.calendar.label(request.step), &map.statistics.notes);

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 use std::sync::atomic::AtomicU64;
 
 use axum::extract::{MatchedPath, State};
-use axum::http::{Method, header};
+use axum::http::{HeaderMap, Method, header};
 use axum::response::{IntoResponse, Response};
 use prometheus_client::encoding::{EncodeLabelSet, EncodeLabelValue, LabelValueEncoder, text};
 use prometheus_client::metrics::counter::Counter;
@@ -14,7 +14,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::Caller;
+use super::access::Caller;
 use super::cache::{CACHE_STATUS, HIT};
 use super::{AppState, Problem};
 use crate::store::{StoreError, figures, networks};
@@ -138,7 +138,7 @@ async fn register_database(
     caller: Caller,
 ) -> Result<(), StoreError> {
     let store = &state.store;
-    let visible: Vec<_> = networks::list(store, caller.has_key())
+    let visible: Vec<_> = networks::list(store, caller.visible())
         .await?
         .iter()
         .map(|network| network.id)
@@ -193,17 +193,13 @@ async fn register_database(
 /// Get the metrics, for Prometheus
 ///
 /// Data ages cover the networks that the caller may read. The other figures name no network.
-#[utoipa::path(get, path = "/metrics", tag = "service", security((), ("key" = [])),
+#[utoipa::path(get, path = "/metrics", tag = "service",
     responses((status = 200, description = "OpenMetrics text", content((String = "application/openmetrics-text")))))]
 async fn get_metrics(
     State(state): State<AppState>,
-    caller: Result<Caller, Problem>,
+    caller: Caller,
+    headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    // A key cannot be checked during an outage, which is when metrics matter most.
-    let caller = match caller {
-        Err(problem) if !problem.is_server_error() => return Err(problem),
-        caller => caller.ok(),
-    };
     let (mut registry, meters) = (Registry::with_prefix("hazefield"), &state.meters);
     registry.register("requests", "Requests answered", meters.requests.clone());
     registry.register(
@@ -224,12 +220,12 @@ async fn get_metrics(
         "Memory counted against cache.results_mib",
         held as f64,
     );
-    let is_up = match caller {
-        Some(caller) => register_database(&mut registry, &state, caller)
+    // The gate lets a key that it could not check pass as none. One wait for the database is enough.
+    let is_unchecked = headers.contains_key(header::AUTHORIZATION) && !caller.has_key();
+    let is_up = !is_unchecked
+        && register_database(&mut registry, &state, caller)
             .await
-            .is_ok(),
-        None => false,
-    };
+            .is_ok();
     gauge(
         &mut registry,
         "database_up",

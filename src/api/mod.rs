@@ -1,9 +1,11 @@
 //! The HTTP interface. Each resource's file parses, authorises, calls and shapes the reply.
 
-pub mod auth;
+mod access;
 mod base_map;
+mod body;
 mod cache;
 mod compliance;
+mod connections;
 mod covariates;
 mod coverage;
 mod docs;
@@ -21,6 +23,7 @@ mod front;
 mod health;
 mod indices;
 mod jobs;
+mod keys;
 mod legend;
 mod live;
 mod long_work;
@@ -49,7 +52,7 @@ mod validations;
 mod variograms;
 
 use axum::Router;
-use axum::http::{Extensions, HeaderMap, Method, StatusCode, Uri, header};
+use axum::http::{Extensions, HeaderMap, HeaderName, Method, StatusCode, Uri, header};
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::IntoResponse;
 use tower::Layer;
@@ -58,6 +61,8 @@ use tower_http::compression::{CompressionLayer, CompressionLevel, Predicate};
 use tower_http::cors::{Any, CorsLayer};
 use utoipa_axum::router::OpenApiRouter;
 
+use access::slots::{compute, off_runtime};
+pub use connections::serve;
 pub use problem::Problem;
 pub use state::AppState;
 
@@ -65,6 +70,7 @@ fn resources() -> OpenApiRouter<AppState> {
     OpenApiRouter::with_openapi(docs::outline())
         .merge(health::routes())
         .merge(metrics::routes())
+        .merge(keys::routes())
         .merge(networks::routes())
         .merge(stations::routes())
         .merge(readings::routes())
@@ -97,7 +103,8 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
 }
 
 pub fn router(state: AppState) -> Router {
-    let routes = Router::from(resources());
+    let gate = from_fn_with_state(state.clone(), access::gate);
+    let routes = Router::from(resources()).route_layer(gate);
     #[cfg(feature = "page")]
     let routes = routes.merge(page::routes(&state.settings.page));
     let meters = state.meters.clone();
@@ -141,6 +148,8 @@ fn cors() -> CorsLayer {
             header::RANGE,
             header::IF_RANGE,
             header::IF_NONE_MATCH,
+            HeaderName::from_static("idempotency-key"),
+            HeaderName::from_static("x-request-id"),
         ])
         .expose_headers(Any)
         .max_age(std::time::Duration::from_secs(3600))
@@ -158,20 +167,4 @@ async fn unknown_method(method: Method, uri: Uri) -> Problem {
         StatusCode::METHOD_NOT_ALLOWED,
         format!("{} does not take {method}", uri.path()),
     )
-}
-
-/// Runs a computation away from the async runtime.
-pub async fn compute<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
-) -> Result<T, Problem> {
-    off_runtime(work).await
-}
-
-async fn off_runtime<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
-) -> Result<T, Problem> {
-    let request = tracing::Span::current();
-    tokio::task::spawn_blocking(move || request.in_scope(work))
-        .await
-        .map_err(Problem::internal)?
 }

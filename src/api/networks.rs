@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::{Caller, Keyed};
+use super::access::Caller;
 use super::extract::{Json, NoParameters, Path, Query, check_name};
 use super::table::Table;
 use super::{AppState, Problem};
@@ -19,16 +19,15 @@ pub fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(put_network, get_network, delete_network))
 }
 
-/// The network, if the caller may read it.
-pub async fn readable(state: &AppState, caller: Caller, name: &str) -> Result<Network, Problem> {
+/// The network, if the caller may use it on this route.
+pub async fn readable(state: &AppState, caller: &Caller, name: &str) -> Result<Network, Problem> {
     let network = networks::find(state.store.pool(), name).await?;
-    caller.check_read(network.as_ref().is_some_and(|network| network.public))?;
-    Ok(network.ok_or_else(|| networks::unknown(name))?)
+    caller.admit(network, Network::owner, networks::unknown(name))
 }
 
 /// List networks
 ///
-/// Without a key, only the public ones.
+/// The public ones, and those that the key may read.
 #[utoipa::path(get, path = "/v1/networks", tag = "data",
     responses((status = 200, description = "The networks, by name", body = Table<Network>)))]
 async fn list_networks(
@@ -36,7 +35,7 @@ async fn list_networks(
     caller: Caller,
     _: Query<NoParameters>,
 ) -> Result<Json<Table<Network>>, Problem> {
-    let rows = networks::list(&state.store, caller.has_key()).await?;
+    let rows = networks::list(&state.store, caller.visible()).await?;
     Ok(Json(Table {
         unit: None,
         rows,
@@ -61,7 +60,6 @@ struct NetworkRequest {
     responses((status = 201, description = "Created", body = Network), (status = 200, description = "Changed", body = Network)))]
 async fn put_network(
     State(state): State<AppState>,
-    _: Keyed,
     Path(name): Path<String>,
     _: Query<NoParameters>,
     Json(request): Json<NetworkRequest>,
@@ -95,7 +93,7 @@ async fn get_network(
     Path(name): Path<String>,
     _: Query<NoParameters>,
 ) -> Result<Json<NetworkDetails>, Problem> {
-    let network = readable(&state, caller, &name).await?;
+    let network = readable(&state, &caller, &name).await?;
     let variables = networks::variables(state.store.pool(), network.id).await?;
     Ok(Json(NetworkDetails { network, variables }))
 }
@@ -105,7 +103,6 @@ async fn get_network(
     responses((status = 204, description = "Deleted")))]
 async fn delete_network(
     State(state): State<AppState>,
-    _: Keyed,
     Path(name): Path<String>,
     _: Query<NoParameters>,
 ) -> Result<StatusCode, Problem> {

@@ -9,16 +9,16 @@ use moka::policy::EvictionPolicy;
 use serde::Deserialize;
 use uuid::Uuid;
 
-use super::auth::Caller;
+use super::access::Caller;
 use super::origin::{Freshness, Origin};
-use super::{AppState, Problem, compute, jobs, live};
+use super::{AppState, Problem, jobs, live, off_runtime};
 use crate::analysis::Fitted;
 use crate::models::dataset::Dataset;
 use crate::settings::{CacheSettings, MIB};
-use crate::store::fits;
 use crate::store::jobs::{Job, JobKind};
 use crate::store::live::LiveModel;
 use crate::store::snapshot::{self, DataRequest};
+use crate::store::{self, fits};
 
 /// Weights are 32-bit, so they count kibibytes.
 const KIB: usize = 1024;
@@ -80,7 +80,7 @@ impl OpenFits {
 /// Checks access on every call.
 pub async fn open(
     state: &AppState,
-    caller: Caller,
+    caller: &Caller,
     id: Uuid,
 ) -> Result<(Arc<Fitted>, Origin), Problem> {
     let job = jobs::succeeded(state, caller, JobKind::Fit, id).await?;
@@ -89,7 +89,7 @@ pub async fn open(
             fits::state(&state.store, id),
             fits::dataset(&state.store, id)
         )?;
-        compute(move || Ok(Arc::new(Fitted::open(&learned, Arc::new(data))?))).await
+        off_runtime(move || Ok(Arc::new(Fitted::open(&learned, Arc::new(data))?))).await
     };
     let fitted = state
         .open_fits
@@ -118,7 +118,8 @@ pub async fn open_live(
         ))
     })?;
     // Whoever may read the live model may read its fit, which is of the same network.
-    let job = jobs::succeeded(state, Caller::Admin, JobKind::Fit, fit).await?;
+    let job = store::jobs::find(&state.store, JobKind::Fit, fit).await?;
+    let job = job.ok_or_else(|| store::jobs::unknown(JobKind::Fit, fit))?;
     let key = Key {
         fit,
         version: Some(live.data_version),
@@ -142,12 +143,13 @@ async fn condition(state: &AppState, job: &Job, key: Key) -> Result<Arc<Fitted>,
         None => present_data(state, job, &fits::dataset(&state.store, job.id).await?).await?,
     });
     let same = Arc::clone(&data);
-    let updated = compute(move || Ok(base.map_or(Ok(None), |base| base.updated(same))?)).await?;
+    let updated =
+        off_runtime(move || Ok(base.map_or(Ok(None), |base| base.updated(same))?)).await?;
     let fitted = match updated {
         Some(fitted) => fitted,
         None => {
             let learned = fits::state(&state.store, job.id).await?;
-            compute(move || Ok(Fitted::open(&learned, data)?)).await?
+            off_runtime(move || Ok(Fitted::open(&learned, data)?)).await?
         }
     };
     for (key, _) in older {

@@ -13,7 +13,7 @@ use utoipa::openapi::{Paths, Required};
 use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouter};
 use uuid::Uuid;
 
-use super::auth::Caller;
+use super::access::Caller;
 use super::cache::{Slot, Version};
 use super::extract::Path;
 use super::origin::Origin;
@@ -28,7 +28,7 @@ pub struct Opened {
 }
 
 impl Opened {
-    /// Computes the reply away from the async runtime, unless it is cached. It must not depend on the caller.
+    /// Computes the reply away from the async runtime, unless it is cached. It may depend on whether the caller has a key, but not on which.
     pub async fn reply(
         self,
         work: impl FnOnce(&Fitted, Origin) -> Result<Response, Problem> + Send + 'static,
@@ -55,9 +55,9 @@ impl FromRequestParts<AppState> for Opened {
         let caller = Caller::from_request_parts(parts, state).await?;
         let Path(Named { id, name }) = Path::from_request_parts(parts, state).await?;
         let ((fitted, origin), data) = match (id, name) {
-            (Some(id), _) => (open_fits::open(state, caller, id).await?, None),
+            (Some(id), _) => (open_fits::open(state, &caller, id).await?, None),
             (_, Some(name)) => {
-                let live = live::readable(state, caller, &name).await?;
+                let live = live::readable(state, &caller, &name).await?;
                 (
                     open_fits::open_live(state, &live).await?,
                     Some(live.data_version),
@@ -71,7 +71,9 @@ impl FromRequestParts<AppState> for Opened {
             data,
             present,
         };
-        let slot = state.results.slot(version, &parts.method, &parts.uri);
+        let slot = state
+            .results
+            .slot(version, &caller, &parts.method, &parts.uri);
         Ok(Self {
             fitted,
             origin,

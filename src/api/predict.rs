@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use super::access::{Caller, anonymous};
 use super::extract::{Query, TableBody};
 use super::indices::categories;
 use super::opened::{Opened, under_fits_and_live};
@@ -86,12 +87,13 @@ pub(super) struct Prediction {
 /// Predict at given places and times
 ///
 /// A station's own terms are used only where a row names the station. A bare position is always a new site.
-#[utoipa::path(post, path = "/v1/fits/{id}/predict", tag = "fits", params(("id" = Uuid, Path), PredictQuery), security((), ("key" = [])),
+#[utoipa::path(post, path = "/v1/fits/{id}/predict", tag = "fits", params(("id" = Uuid, Path), PredictQuery),
     request_body(content((Vec<PredictionTarget> = "application/json"), (String = "text/csv"))),
     responses((status = 200, description = "A row for each row of the request, in the same order",
         content((FitTable<Prediction> = "application/json"), (String = "text/csv")))))]
 async fn predict_rows(
     State(state): State<AppState>,
+    caller: Caller,
     Query(query): Query<PredictQuery>,
     Opened { fitted, origin, .. }: Opened,
     TableBody(body): TableBody,
@@ -124,6 +126,7 @@ async fn predict_rows(
             columns,
         };
         let rows = targets::read(Table::open(Source::Memory(body), dialect)?, fitted.data())?;
+        check_size(&caller, &rows, draws.unwrap_or(0))?;
         let drawn = draws
             .map(|count| predict::draws(&fitted, &rows, &options, count, seed.unwrap_or(0)))
             .transpose()?;
@@ -138,6 +141,15 @@ async fn predict_rows(
         Ok(origin.table(table, Some(&fitted.data().unit), &statistics.notes))
     })
     .await
+}
+
+fn check_size(caller: &Caller, rows: &[Row], draws: usize) -> Result<(), Problem> {
+    let steps = || rows.iter().map(|row| row.step);
+    let span = steps().max().unwrap_or(0) - steps().min().unwrap_or(0) + 1;
+    let values = rows.len().saturating_mul(draws);
+    anonymous::PREDICTED_ROWS.check(caller, rows.len())?;
+    anonymous::DRAWN_VALUES.check(caller, values)?;
+    anonymous::DRAWN_NODES.check(caller, values.saturating_mul(span as usize))
 }
 
 pub(super) fn as_rows(

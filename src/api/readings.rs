@@ -9,7 +9,8 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::{Caller, Keyed};
+use super::access::slots::Share;
+use super::access::{Caller, anonymous};
 use super::extract::{Json, Path, Query};
 use super::networks::readable;
 use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
@@ -51,7 +52,6 @@ pub fn routes() -> OpenApiRouter<AppState> {
     responses((status = 200, description = "What the upload did", body = UploadReport)))]
 async fn upload_readings(
     State(state): State<AppState>,
-    _: Keyed,
     Path(network): Path<String>,
     Query(options): Query<UploadOptions>,
     upload: Upload,
@@ -116,7 +116,7 @@ async fn list_readings(
     Query(query): Query<ReadingQuery>,
     uri: Uri,
 ) -> Result<Response, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     let (db, limit) = (state.store.pool(), page_rows(query.limit)?);
     if query.completeness.is_some() && query.step.is_none() {
         return Err(Problem::invalid(
@@ -158,7 +158,11 @@ async fn list_readings(
     };
     let groups = series.chunk_by(together).map(<[_]>::to_vec).collect();
     match query.format {
-        Format::Csv => Ok(listing.csv(groups)),
+        Format::Csv => {
+            anonymous::check_export(&state.store, &caller, &series, listing.period.seconds())
+                .await?;
+            Ok(listing.csv(groups, Share::current()?))
+        }
         Format::Json => {
             let (table, after) = listing.page(groups, query.after.as_deref(), limit).await?;
             let unit = variable.and_then(|one| one.unit.as_deref());
@@ -190,12 +194,12 @@ impl Listing {
     }
 
     /// Sends a group at a time, so that neither memory nor a connection is held for the whole.
-    fn csv(self, groups: Vec<Group>) -> Response {
+    fn csv(self, groups: Vec<Group>, share: Share) -> Response {
         let header = self.table(Format::Csv).drain();
         let rows = stream::iter(groups).then(move |group| {
             let (listing, mut table) = (self.clone(), self.table(Format::Csv));
             table.drain();
-            async move {
+            share.clone().patient().scope(async move {
                 Ok::<_, Problem>(
                     listing
                         .write(table, group, i64::MIN, usize::MAX)
@@ -203,7 +207,7 @@ impl Listing {
                         .0
                         .drain(),
                 )
-            }
+            })
         });
         let body = Body::from_stream(stream::iter([Ok(header)]).chain(rows));
         ([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], body).into_response()

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use super::access::{Caller, anonymous};
 use super::export::{Export, GridFormat, GridGeometry};
 use super::extract::{Json, Path, Query, parse_span};
 use super::long_work::compute_while_awaited;
@@ -82,10 +83,11 @@ struct RealisationReply<'a> {
 /// The same number, seed, grid and period give the same values. JSON adds summary statistics beside those of the readings
 /// and of the predictive mean.
 #[utoipa::path(get, path = "/v1/fits/{id}/realisations/{number}", tag = "fits",
-    params(("id" = Uuid, Path), ("number" = u32, Path, description = "From 1"), RealisationQuery), security((), ("key" = [])),
+    params(("id" = Uuid, Path), ("number" = u32, Path, description = "From 1"), RealisationQuery),
     responses((status = 200, description = "Grids in JSON, or a file that honours `Range`",
         content((RealisationReply = "application/json"), (String = "text/csv"), (Object = "application/geo+json"), ("image/tiff"), ("image/png")))))]
 async fn get_realisation(
+    caller: Caller,
     Query(query): Query<RealisationQuery>,
     Opened {
         fitted,
@@ -122,6 +124,7 @@ async fn get_realisation(
             .clone()
             .map(|step| data.calendar.label(step))
             .collect();
+        anonymous::REALISED_VALUES.check(&caller, grid.nx * grid.ny * times.len())?;
         if let Some(export) = &export {
             export.check(&grid, &Vec::from_iter(band_names(LAYER, &times)))?;
         }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::{Caller, Keyed};
+use super::access::Caller;
 use super::extract::{Json, Path, Query};
 use super::networks::readable;
 use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
@@ -68,7 +68,7 @@ async fn list_uploads(
     Query(query): Query<UploadQuery>,
     uri: Uri,
 ) -> Result<Json<Table<UploadRecord>>, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     let below = query.after.unwrap_or(i32::MAX);
     let mut rows =
         revisions::uploads(state.store.pool(), network.id, below, PAGE_UPLOADS + 1).await?;
@@ -90,7 +90,6 @@ async fn list_uploads(
     responses((status = 200, description = "What became of its readings", body = UndoReport)))]
 async fn undo_upload(
     State(state): State<AppState>,
-    _: Keyed,
     Path((network, upload)): Path<(String, i32)>,
 ) -> Result<Json<UndoReport>, Problem> {
     Ok(Json(undo(&state.store, &network, upload).await?))
@@ -128,7 +127,6 @@ struct InvalidationReport {
     responses((status = 200, description = "How many readings were marked", body = InvalidationReport)))]
 async fn invalidate_readings(
     State(state): State<AppState>,
-    _: Keyed,
     Path(name): Path<String>,
     Json(request): Json<Invalidation>,
 ) -> Result<Json<InvalidationReport>, Problem> {
@@ -215,7 +213,7 @@ async fn list_history(
     Query(query): Query<HistoryQuery>,
     uri: Uri,
 ) -> Result<Response, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     let limit = page_rows(query.limit)?;
     let starts = period(&network, query.from.as_deref(), query.to.as_deref())?.seconds();
     let after = query

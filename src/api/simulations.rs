@@ -8,7 +8,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
 
-use super::auth::Keyed;
+use super::access::Caller;
 use super::extract::{Json, NoParameters, Path, Query};
 use super::jobs::{self, Accepted, ListQuery};
 use super::table::{Cell, Format, Table, TableWriter};
@@ -31,12 +31,12 @@ pub fn routes() -> OpenApiRouter<AppState> {
     responses((status = 202, description = "The simulation is queued", body = Accepted)))]
 async fn create_simulation(
     State(state): State<AppState>,
-    _: Keyed,
+    caller: Caller,
     _: Query<NoParameters>,
     Json(request): Json<SimulationRequest>,
 ) -> Result<Response, Problem> {
     jobs::check_queue_has_room(&state).await?;
-    let id = simulation::submit(&state.store, request).await?;
+    let id = simulation::submit(&state.store, request, caller.key_id()).await?;
     Ok(jobs::accepted("/v1/simulations", id))
 }
 
@@ -46,11 +46,11 @@ async fn create_simulation(
         content((Table<Job> = "application/json"), (String = "text/csv")))))]
 async fn list_simulations(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     uri: Uri,
     Query(query): Query<ListQuery>,
 ) -> Result<Response, Problem> {
-    jobs::list(&state, caller, JobKind::Simulation, query, &uri).await
+    jobs::list(&state, &caller, JobKind::Simulation, query, &uri).await
 }
 
 #[derive(Serialize, ToSchema)]
@@ -66,11 +66,11 @@ struct Simulation {
     responses((status = 200, description = "The simulation", body = Simulation)))]
 async fn get_simulation(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     Path(id): Path<Uuid>,
     _: Query<NoParameters>,
 ) -> Result<Json<Job>, Problem> {
-    jobs::readable(&state, caller, JobKind::Simulation, id)
+    jobs::readable(&state, &caller, JobKind::Simulation, id)
         .await
         .map(Json)
 }
@@ -80,11 +80,11 @@ async fn get_simulation(
     responses((status = 200, description = "The simulation is cancelled", body = Job), (status = 204, description = "The simulation is removed")))]
 async fn delete_simulation(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     Path(id): Path<Uuid>,
     _: Query<NoParameters>,
 ) -> Result<Response, Problem> {
-    jobs::delete(&state, caller, JobKind::Simulation, id).await
+    jobs::delete(&state, &caller, JobKind::Simulation, id).await
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -101,11 +101,11 @@ struct TableQuery {
     responses((status = 200, description = "A row per station", content((Table<SimulatedStation> = "application/json"), (String = "text/csv")))))]
 async fn get_simulated_stations(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     Path(id): Path<Uuid>,
     Query(query): Query<TableQuery>,
 ) -> Result<Response, Problem> {
-    jobs::succeeded(&state, caller, JobKind::Simulation, id).await?;
+    jobs::succeeded(&state, &caller, JobKind::Simulation, id).await?;
     let data = fits::dataset(&state.store, id).await?;
     let mut table = TableWriter::new(query.format.unwrap_or_default(), ["station", "lon", "lat"]);
     for station in &data.stations {
@@ -131,11 +131,11 @@ struct SimulatedReading {
     responses((status = 200, description = "A row per reading", content((Table<SimulatedReading> = "application/json"), (String = "text/csv")))))]
 async fn get_simulated_readings(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     Path(id): Path<Uuid>,
     Query(query): Query<TableQuery>,
 ) -> Result<Response, Problem> {
-    jobs::succeeded(&state, caller, JobKind::Simulation, id).await?;
+    jobs::succeeded(&state, &caller, JobKind::Simulation, id).await?;
     let data = fits::dataset(&state.store, id).await?;
     compute(move || {
         let columns = ["station", "time", &data.pollutant];

@@ -53,7 +53,7 @@ struct NamedStandard {
 }
 
 /// List the standards and their limits
-#[utoipa::path(get, path = "/v1/standards", tag = "data", params(StandardQuery), security(()),
+#[utoipa::path(get, path = "/v1/standards", tag = "data", params(StandardQuery),
     responses((status = 200, description = "By name. One with no limit left is omitted", body = Table<NamedStandard>)))]
 async fn list_standards(
     State(state): State<AppState>,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::auth::KeyDigest;
+use super::access::Gatekeeper;
 use super::cache::Results;
 use super::metrics::Meters;
 use super::open_fits::OpenFits;
@@ -14,7 +14,7 @@ use crate::store::Store;
 pub struct AppState {
     pub store: Store,
     pub settings: Arc<Settings>,
-    pub(super) admin_key: KeyDigest,
+    pub(super) gatekeeper: Arc<Gatekeeper>,
     pub(super) open_fits: OpenFits,
     pub(super) results: Results,
     pub(super) meters: Arc<Meters>,
@@ -26,7 +26,7 @@ impl AppState {
         Self {
             probes: Probes::new(store.clone(), settings.database.wait()),
             store,
-            admin_key: KeyDigest::of(&admin_key.0),
+            gatekeeper: Arc::new(Gatekeeper::new(admin_key, &settings.limits)),
             open_fits: OpenFits::new(&settings.cache),
             results: Results::new(&settings.cache),
             meters: Arc::default(),

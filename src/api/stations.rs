@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::{Caller, Keyed};
+use super::access::Caller;
 use super::download::{FileType, file};
 use super::extract::{Json, Path, Query};
 use super::networks::readable;
@@ -63,7 +63,6 @@ struct StationReport {
     responses((status = 200, description = "What the upload did", body = StationReport)))]
 async fn upload_stations(
     State(state): State<AppState>,
-    _: Keyed,
     Path(network): Path<String>,
     Query(options): Query<StationOptions>,
     upload: Upload,
@@ -136,7 +135,7 @@ async fn list_stations(
     Query(query): Query<StationQuery>,
     uri: axum::http::Uri,
 ) -> Result<Response, Problem> {
-    let network = readable(&state, caller, &network).await?;
+    let network = readable(&state, &caller, &network).await?;
     let limit = page_rows(query.limit)?;
     let mut stations = stations::list(state.store.pool(), network.id).await?;
     compute(move || {

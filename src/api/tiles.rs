@@ -156,8 +156,7 @@ impl TilePath {
 /// Get a web-map tile
 ///
 /// Tiles are 256 pixels wide, in Web Mercator, and transparent outside the domain.
-#[utoipa::path(get, path = "/v1/fits/{id}/tiles/{z}/{x}/{y}", tag = "fits", params(("id" = Uuid, Path), TilePath, TileQuery),
-    security((), ("key" = [])), responses((status = 200, description = "The tile", content(("image/png")))))]
+#[utoipa::path(get, path = "/v1/fits/{id}/tiles/{z}/{x}/{y}", tag = "fits", params(("id" = Uuid, Path), TilePath, TileQuery), responses((status = 200, description = "The tile", content(("image/png")))))]
 async fn get_tile(
     State(state): State<AppState>,
     Path(path): Path<TilePath>,
@@ -210,8 +209,7 @@ struct TileJson {
 /// Describe the tiles as TileJSON
 ///
 /// The tiles' URL is built from the request's `Host` and `X-Forwarded-Proto`.
-#[utoipa::path(get, path = "/v1/fits/{id}/tilejson", tag = "fits", params(("id" = Uuid, Path), TileQuery),
-    security((), ("key" = [])), responses((status = 200, description = "The tiles' URL, domain and legend", body = TileJson)))]
+#[utoipa::path(get, path = "/v1/fits/{id}/tilejson", tag = "fits", params(("id" = Uuid, Path), TileQuery), responses((status = 200, description = "The tiles' URL, domain and legend", body = TileJson)))]
 async fn get_tilejson(
     State(state): State<AppState>,
     OriginalUri(uri): OriginalUri,

@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::extract::body_chunks;
+use super::body::body_chunks;
 use super::{AppState, Problem};
 use crate::formats::source::Source;
 
@@ -26,7 +26,8 @@ impl FromRequest<AppState> for Upload {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &AppState) -> Result<Self, Problem> {
-        let mut chunks = body_chunks(request, state.settings.limits.upload_bytes())?;
+        let limits = &state.settings.limits;
+        let mut chunks = body_chunks(request, limits.upload_bytes(), limits)?;
         let file = NamedTempFile::new().map_err(Problem::temporary_file)?;
         let mut writer = tokio::fs::File::from_std(file.reopen().map_err(Problem::temporary_file)?);
         while let Some(chunk) = chunks.try_next().await? {

@@ -11,7 +11,7 @@ use utoipa::{IntoParams, OpenApi, PartialSchema, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
 
-use super::auth::{Caller, Keyed};
+use super::access::{Caller, anonymous};
 use super::extract::{Json, NoParameters, Path, Query};
 use super::fields::{Fields, joined, object};
 use super::fits::Seed;
@@ -63,7 +63,6 @@ impl ToSchema for ValidationRequest {}
     responses((status = 202, description = "The validation is queued", body = Accepted)))]
 async fn create_validation(
     State(state): State<AppState>,
-    _: Keyed,
     _: Query<NoParameters>,
     Json(body): Json<Map<String, Value>>,
 ) -> Result<Response, Problem> {
@@ -80,7 +79,7 @@ async fn create_validation(
 }
 
 /// List validations, newest first
-#[utoipa::path(get, path = "/v1/validations", tag = "validations", params(ListQuery), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/validations", tag = "validations", params(ListQuery),
     responses((status = 200, description = "The validations that the caller may read, without their reports",
         content((Table<Job> = "application/json"), (String = "text/csv")))))]
 async fn list_validations(
@@ -89,7 +88,7 @@ async fn list_validations(
     uri: Uri,
     Query(query): Query<ListQuery>,
 ) -> Result<Response, Problem> {
-    jobs::list(&state, caller, KIND, query, &uri).await
+    jobs::list(&state, &caller, KIND, query, &uri).await
 }
 
 #[derive(Serialize, ToSchema)]
@@ -115,7 +114,7 @@ impl PartialSchema for Validation {
 impl ToSchema for Validation {}
 
 /// Get a validation's status, and its report once it has succeeded
-#[utoipa::path(get, path = "/v1/validations/{id}", tag = "validations", params(("id" = Uuid, Path)), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/validations/{id}", tag = "validations", params(("id" = Uuid, Path)),
     responses((status = 200, description = "The validation", body = Validation)))]
 async fn get_validation(
     State(state): State<AppState>,
@@ -123,7 +122,7 @@ async fn get_validation(
     Path(id): Path<Uuid>,
     _: Query<NoParameters>,
 ) -> Result<Json<Job>, Problem> {
-    jobs::readable(&state, caller, KIND, id).await.map(Json)
+    jobs::readable(&state, &caller, KIND, id).await.map(Json)
 }
 
 /// Cancel a validation, or remove one that has ended
@@ -131,11 +130,11 @@ async fn get_validation(
     responses((status = 200, description = "The validation is cancelled", body = Job), (status = 204, description = "The validation is removed")))]
 async fn delete_validation(
     State(state): State<AppState>,
-    Keyed(caller): Keyed,
+    caller: Caller,
     Path(id): Path<Uuid>,
     _: Query<NoParameters>,
 ) -> Result<Response, Problem> {
-    jobs::delete(&state, caller, KIND, id).await
+    jobs::delete(&state, &caller, KIND, id).await
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -149,7 +148,7 @@ struct ScoresQuery {
 /// Get the scores by station, month or lead
 ///
 /// The table is never paged. CSV leaves out the histogram and the plots.
-#[utoipa::path(get, path = "/v1/validations/{id}/scores", tag = "validations", params(("id" = Uuid, Path), ScoresQuery), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/validations/{id}/scores", tag = "validations", params(("id" = Uuid, Path), ScoresQuery),
     responses((status = 200, description = "A row per model and group", content((Table<GroupScores> = "application/json"), (String = "text/csv")))))]
 async fn get_validation_scores(
     State(state): State<AppState>,
@@ -157,7 +156,7 @@ async fn get_validation_scores(
     Path(id): Path<Uuid>,
     Query(query): Query<ScoresQuery>,
 ) -> Result<Response, Problem> {
-    let job = jobs::succeeded(&state, caller, KIND, id).await?;
+    let job = jobs::succeeded(&state, &caller, KIND, id).await?;
     let rows = validation::scores(&state.store, id, query.by).await?;
     compute(move || {
         if query.format != Some(Format::Csv) {
@@ -228,7 +227,7 @@ const COLUMNS: [&str; 13] = [
 ];
 
 /// Get the held-out predictions
-#[utoipa::path(get, path = "/v1/validations/{id}/predictions", tag = "validations", params(("id" = Uuid, Path), PredictionsQuery), security((), ("key" = [])),
+#[utoipa::path(get, path = "/v1/validations/{id}/predictions", tag = "validations", params(("id" = Uuid, Path), PredictionsQuery),
     responses((status = 200, description = "Best model first, then by station, time and lead",
         content((Table<HeldOutPrediction> = "application/json"), (String = "text/csv")))))]
 async fn get_validation_predictions(
@@ -239,8 +238,12 @@ async fn get_validation_predictions(
     Query(query): Query<PredictionsQuery>,
 ) -> Result<Response, Problem> {
     let (format, page) = (query.format.unwrap_or_default(), page_rows(query.limit)?);
-    jobs::succeeded(&state, caller, KIND, id).await?;
+    jobs::succeeded(&state, &caller, KIND, id).await?;
     let all = validation::predictions(&state.store, id).await?;
+    if format == Format::Csv {
+        let rows = all.by_model.iter().map(|(_, rows)| rows.len()).sum();
+        anonymous::EXPORTED_ROWS.check(&caller, rows)?;
+    }
     compute(move || {
         let (start, count) = match format {
             Format::Json => (query.after.unwrap_or(0), page),

@@ -7,7 +7,6 @@ use utoipa::openapi::{RefOr, Schema};
 use utoipa::{OpenApi, PartialSchema, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::auth::Keyed;
 use super::extract::{Json, NoParameters, Query};
 use super::fields::{Fields, joined, object};
 use super::long_work::compute_while_awaited;
@@ -50,7 +49,6 @@ struct Variograms {
     responses((status = 200, description = "One variogram, or one for each cutoff", body = Variograms)))]
 async fn compute_variograms(
     State(state): State<AppState>,
-    _: Keyed,
     _: Query<NoParameters>,
     Json(body): Json<Map<String, Value>>,
 ) -> Result<Json<Variograms>, Problem> {

@@ -22,12 +22,18 @@ pub struct Destination {
     /// The network's name
     #[arg(long, short, default_value = "default")]
     pub network: String,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+#[derive(Args)]
+pub struct Connection {
     /// How long to wait for a service that is still starting
-    #[arg(long, default_value_t = 20, value_name = "SECONDS")]
+    #[arg(long, global = true, default_value_t = 20, value_name = "SECONDS")]
     wait: u16,
 }
 
-impl Destination {
+impl Connection {
     pub async fn connect(&self, settings: &Settings) -> anyhow::Result<Client> {
         let mut client = Client::new(settings.listen, Secret(String::new()))?;
         let deadline = Instant::now() + Duration::from_secs(self.wait.into());

@@ -85,7 +85,7 @@ fn map_file(text: &str) -> Result<(PathBuf, String), &'static str> {
 
 impl Fit {
     pub async fn run(mut self, settings: Settings) -> anyhow::Result<()> {
-        let client = self.destination.connect(&settings).await?;
+        let client = self.destination.connection.connect(&settings).await?;
         let submission = client.request(Method::POST, &["v1", "fits"]);
         let id = text(&send(submission.json(&self.request()?)).await?["id"]);
         say(format!("Fit {}", client.url(&["v1", "fits", &id])))?;

@@ -86,7 +86,7 @@ impl Import {
                 "{path:?} is a folder: name the files in it"
             );
         }
-        let client = self.destination.connect(&settings).await?;
+        let client = self.destination.connection.connect(&settings).await?;
         let name = &self.destination.network;
         match (find_network(&client, name).await?, &self.time_zone) {
             (None, None) => bail!("there is no network {name:?}: give --time-zone to create it"),

@@ -5,6 +5,7 @@ mod client;
 mod demo;
 mod fit;
 mod import;
+mod keys;
 mod process;
 mod serve;
 
@@ -20,6 +21,8 @@ use process::Process;
 use serve::Server;
 
 const DEFAULT_LOG: &str = "warn,hazefield=info";
+/// It warns of a mistyped URL parameter or `.pgpass` line by quoting it.
+const QUOTES_PASSWORDS: &str = "sqlx_postgres::options=off";
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -50,6 +53,8 @@ enum Command {
     Import(import::Import),
     /// Fit a model on a running service, and optionally save a map
     Fit(fit::Fit),
+    /// Make, list and revoke keys on a running service
+    Keys(keys::Keys),
     /// Print the API's description as YAML
     Openapi,
 }
@@ -60,8 +65,9 @@ pub fn run() -> anyhow::Result<()> {
         log_json,
         command,
     } = Arguments::parse();
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| DEFAULT_LOG.into());
     let log = tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| DEFAULT_LOG.into()))
+        .with_env_filter(filter.add_directive(QUOTES_PASSWORDS.parse()?))
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal());
     match log_json {
@@ -80,6 +86,7 @@ pub fn run() -> anyhow::Result<()> {
         Command::Demo => Process::run(settings()?, demo::run),
         Command::Import(import) => Runtime::new()?.block_on(import.run(settings()?)),
         Command::Fit(fit) => Runtime::new()?.block_on(fit.run(settings()?)),
+        Command::Keys(keys) => Runtime::new()?.block_on(keys.run(settings()?)),
         Command::Openapi => {
             Ok(std::io::stdout().write_all(crate::api::openapi().to_yaml()?.as_bytes())?)
         }

@@ -3,7 +3,6 @@
 use std::net::SocketAddr;
 
 use anyhow::Context;
-use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 
 use super::admin_key::AdminKey;
@@ -49,17 +48,13 @@ impl<'a> Server<'a> {
             settings.clone(),
             &self.key.secret,
         ));
-        // Without this, the end of a reply can wait 40 ms for an acknowledgement.
-        let listener = self
-            .listener
-            .tap_io(|connection| drop(connection.set_nodelay(true)));
-        let requests =
-            axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+        let requests = api::serve(self.listener, router, settings.limits.clone(), stop.clone());
         let jobs = async {
             if with_worker {
                 self.process.work().await;
             }
         };
-        Ok(tokio::join!(requests.into_future(), jobs).0?)
+        tokio::join!(requests, jobs);
+        Ok(())
     }
 }

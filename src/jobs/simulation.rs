@@ -27,11 +27,15 @@ pub struct SimulationResult {
     notes: Vec<String>,
 }
 
-pub async fn submit(store: &Store, mut request: SimulationRequest) -> Result<Uuid, JobError> {
+pub async fn submit(
+    store: &Store,
+    mut request: SimulationRequest,
+    creator: Option<Uuid>,
+) -> Result<Uuid, JobError> {
     request.check()?;
     request.seed.get_or_insert_with(fresh_seed);
     let request = serde_json::json!(request);
-    Ok(jobs::submit_without_network(store, JobKind::Simulation, &request).await?)
+    Ok(jobs::submit_without_network(store, JobKind::Simulation, &request, creator).await?)
 }
 
 pub(super) async fn run(

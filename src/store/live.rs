@@ -8,6 +8,7 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::jobs::{self, JobStatus, NewJob};
+use super::owners::{Owner, Visible};
 use super::{Store, StoreError, networks};
 use crate::air::calendar::Zone;
 use crate::formats::error::quoted;
@@ -19,7 +20,8 @@ pub struct LiveModel {
     pub id: Uuid,
     pub name: String,
     pub network: String,
-    pub public: bool,
+    #[sqlx(flatten)]
+    pub owner: Owner,
     #[sqlx(try_from = "String")]
     pub time_zone: Zone,
     pub data_version: i64,
@@ -82,9 +84,11 @@ pub async fn awaiting(store: &Store, tick: Tick) -> Result<Option<LiveModel>, St
         .await?)
 }
 
-pub async fn list(store: &Store, private_too: bool) -> Result<Vec<LiveModel>, StoreError> {
-    let query = select_live!("where public or $1 order by live.name");
-    Ok(query.bind(private_too).fetch_all(store.pool()).await?)
+pub async fn list(store: &Store, visible: Visible<'_>) -> Result<Vec<LiveModel>, StoreError> {
+    let query = select_live!(
+        "where public or $1::integer[] is null or networks.id = any($1) order by live.name"
+    );
+    Ok(query.bind(visible.networks).fetch_all(store.pool()).await?)
 }
 
 /// Creates or redefines a live model and queues its fit, all or nothing. Says whether it is new.

@@ -4,6 +4,7 @@ use serde::Serialize;
 use sqlx::{PgConnection, PgExecutor};
 use utoipa::ToSchema;
 
+use super::owners::{Owner, Visible};
 use super::{Store, StoreError};
 use crate::air::calendar::Zone;
 use crate::formats::error::quoted;
@@ -19,6 +20,16 @@ pub struct Network {
     pub time_zone: Zone,
     /// Whether its data and results can be read without a key.
     pub public: bool,
+}
+
+impl Network {
+    pub fn owner(&self) -> Owner {
+        Owner {
+            network_id: Some(self.id),
+            public: self.public,
+            created_by: None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema, sqlx::FromRow)]
@@ -49,9 +60,11 @@ pub(super) async fn lock(db: &mut PgConnection, name: &str) -> Result<Network, S
         .ok_or_else(|| unknown(name))
 }
 
-pub async fn list(store: &Store, private_too: bool) -> Result<Vec<Network>, StoreError> {
-    let query = sqlx::query_as("select * from networks where public or $1 order by name");
-    Ok(query.bind(private_too).fetch_all(store.pool()).await?)
+pub async fn list(store: &Store, visible: Visible<'_>) -> Result<Vec<Network>, StoreError> {
+    let query = sqlx::query_as(
+        "select * from networks where public or $1::integer[] is null or id = any($1) order by name",
+    );
+    Ok(query.bind(visible.networks).fetch_all(store.pool()).await?)
 }
 
 /// Creates or changes a network, and says whether it is new.

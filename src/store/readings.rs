@@ -187,6 +187,22 @@ pub async fn load(
     Ok(filled.collect())
 }
 
+/// Whether the series have more than `most` readings that start in the period. It stops counting there.
+pub async fn exceed(
+    db: impl PgExecutor<'_>,
+    series: &[StoredSeries],
+    starts: RangeInclusive<i64>,
+    most: usize,
+) -> Result<bool, StoreError> {
+    let query = sqlx::query_scalar(
+        "select exists (select from readings
+         where series = any($1) and start between to_timestamp($2) and to_timestamp($3) offset $4)",
+    );
+    let ids: Vec<_> = series.iter().map(|one| one.id).collect();
+    let query = query.bind(ids).bind(starts.start()).bind(starts.end());
+    Ok(query.bind(most as i64).fetch_one(db).await?)
+}
+
 /// The readings in each window on a series, in order of time.
 pub(super) async fn fetch(
     db: impl PgExecutor<'_>,

@@ -109,7 +109,7 @@ pub struct TestApp {
     pub state: AppState,
     pub url: String,
     http: reqwest::Client,
-    key: Option<&'static str>,
+    key: Option<String>,
 }
 
 impl TestApp {
@@ -120,13 +120,19 @@ impl TestApp {
     async fn serve(state: AppState) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        tokio::spawn(axum::serve(listener, api::router(state.clone())).into_future());
+        let (router, limits) = (api::router(state.clone()), state.settings.limits.clone());
+        tokio::spawn(api::serve(
+            listener,
+            router,
+            limits,
+            CancellationToken::new(),
+        ));
         let http = reqwest::Client::builder().no_proxy().build().unwrap();
         Self {
             state,
             url,
             http,
-            key: Some(KEY),
+            key: Some(KEY.into()),
         }
     }
 
@@ -175,9 +181,9 @@ impl TestApp {
         }
     }
 
-    pub fn with_key(&self, key: &'static str) -> Self {
+    pub fn with_key(&self, key: &str) -> Self {
         Self {
-            key: Some(key),
+            key: Some(key.into()),
             ..self.clone()
         }
     }
@@ -191,7 +197,7 @@ impl TestApp {
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.http.request(method, format!("{}{path}", self.url));
-        match self.key {
+        match &self.key {
             Some(key) => request.bearer_auth(key),
             None => request,
         }

@@ -272,3 +272,26 @@ async fn fit_prints_its_parameters_and_saves_the_map_that_the_service_serves() {
         served.text
     );
 }
+
+#[tokio::test]
+async fn keys_are_made_listed_and_revoked() {
+    let app = TestApp::start().await;
+    load_network(&app).await;
+    let terminal = Terminal::beside(&app);
+    let key = terminal
+        .run("keys create wall --scopes read,write --networks n")
+        .await
+        .unwrap();
+    let holder = app.with_key(key.trim());
+    holder.get("/v1/networks/n").await.ok();
+    terminal
+        .prints("keys list", "wall\tread, write\tn\t-\t-")
+        .await;
+    terminal
+        .fails("keys create wall --scopes all", "scopes")
+        .await;
+    let listing = app.get("/v1/keys").await.ok();
+    let revoke = format!("keys revoke {}", listing["rows"][0]["id"].as_str().unwrap());
+    terminal.prints(&revoke, "Revoked").await;
+    assert_eq!(holder.get("/v1/networks/n").await.status, 401);
+}

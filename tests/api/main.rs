@@ -1,5 +1,6 @@
 //! Tests of the service over HTTP, against a real Postgres. The modules mirror the URLs.
 
+mod access;
 mod app;
 mod averages;
 #[cfg(target_os = "linux")]
@@ -20,6 +21,8 @@ mod gis;
 mod hourly;
 mod indices;
 mod jobs;
+mod keys;
+mod limits;
 mod live;
 mod maps;
 mod networks;
@@ -28,6 +31,7 @@ mod page;
 mod predictions;
 mod readings;
 mod revisions;
+mod secrets;
 mod service;
 mod simulations;
 mod snapshot;

@@ -80,11 +80,15 @@ impl Request {
         self.breaks.partition_point(|&limit| limit < value)
     }
 
+    /// For each station.
+    pub fn figures(&self) -> usize {
+        let states = self.states();
+        states * (states * (2 + self.horizons.len()) + 3 + self.max_residence)
+    }
+
     /// Refuses a report on this many stations if it would take too much memory or time.
     pub fn check_size(&self, stations: usize) -> Result<(), ModelError> {
-        let states = self.states();
-        let figures = states * (states * (2 + self.horizons.len()) + 3 + self.max_residence);
-        let (figures, draws) = (figures as u64, self.draws as u64);
+        let (figures, draws) = (self.figures() as u64, self.draws as u64);
         let in_reply = figures * stations as u64;
         for (what, size, limit) in [
             ("figures × draws", figures * draws, 5_000_000),

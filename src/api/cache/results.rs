@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::{CACHE_STATUS, HIT, Representation};
 use crate::api::Problem;
+use crate::api::access::Caller;
 use crate::settings::{CacheSettings, MIB};
 
 /// A finished job never changes, but it can be deleted or made private.
@@ -26,14 +27,15 @@ pub struct Version {
     pub present: Option<i64>,
 }
 
-type Key = (Version, String);
+/// Callers with and without a key are kept apart, so that neither waits in the other's queue or gets the other's refusal.
+type Key = (Version, bool, String);
 
 #[derive(Clone)]
 pub struct Results(Cache<Key, Arc<Representation>>);
 
 impl Results {
     pub fn new(settings: &CacheSettings) -> Self {
-        let weight = |(_, url): &Key, finished: &Arc<Representation>| {
+        let weight = |(.., url): &Key, finished: &Arc<Representation>| {
             (url.len() + finished.memory_bytes())
                 .try_into()
                 .unwrap_or(u32::MAX)
@@ -47,11 +49,11 @@ impl Results {
     }
 
     /// Call it only once the caller is known to have access.
-    pub fn slot(&self, version: Version, method: &Method, uri: &Uri) -> Slot {
+    pub fn slot(&self, version: Version, caller: &Caller, method: &Method, uri: &Uri) -> Slot {
         let is_read = method == Method::GET || method == Method::HEAD;
         Slot {
             results: self.clone(),
-            key: is_read.then(|| (version, uri.to_string())),
+            key: is_read.then(|| (version, caller.has_key(), uri.to_string())),
         }
     }
 

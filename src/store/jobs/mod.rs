@@ -14,6 +14,7 @@ use uuid::Uuid;
 
 pub use queue::{Ticket, wake_workers};
 
+use super::owners::{Owner, Visible};
 use super::{Store, StoreError, networks};
 use parts::Part;
 
@@ -55,7 +56,8 @@ pub struct Job {
     /// Null for a simulation.
     pub network: Option<String>,
     #[serde(skip)]
-    pub public: bool,
+    #[sqlx(flatten)]
+    pub owner: Owner,
     pub status: JobStatus,
     /// From 0 to 1.
     pub progress: f64,
@@ -85,7 +87,7 @@ pub struct Listing<'a> {
     pub kind: JobKind,
     pub network: Option<&'a str>,
     pub status: Option<JobStatus>,
-    pub include_private: bool,
+    pub visible: Visible<'a>,
     /// The `created_at` and id of the previous page's last job.
     pub after: Option<(DateTime<Utc>, Uuid)>,
     pub limit: Option<usize>,
@@ -94,8 +96,8 @@ pub struct Listing<'a> {
 macro_rules! select_jobs {
     ($result:literal, $rest:literal) => {
         concat!(
-            "select jobs.id, networks.name as network, networks.public is true as public, status, progress,
-                    error, request, jobs.created_at, started_at, finished_at, ",
+            "select jobs.id, networks.name as network, networks.public is true as public, network_id, created_by,
+                    status, progress, error, request, jobs.created_at, started_at, finished_at, ",
             $result,
             " as result from jobs left join networks on networks.id = network_id ",
             $rest
@@ -140,15 +142,19 @@ pub async fn submit_without_network(
     store: &Store,
     kind: JobKind,
     request: &Value,
+    creator: Option<Uuid>,
 ) -> Result<Uuid, StoreError> {
     let id = Uuid::new_v4();
     let mut transaction = store.pool.begin().await?;
-    sqlx::query("insert into jobs (id, kind, request) values ($1, $2, $3::text::json)")
-        .bind(id)
-        .bind(kind)
-        .bind(request.to_string())
-        .execute(&mut *transaction)
-        .await?;
+    sqlx::query(
+        "insert into jobs (id, kind, request, created_by) values ($1, $2, $3::text::json, $4)",
+    )
+    .bind(id)
+    .bind(kind)
+    .bind(request.to_string())
+    .bind(creator)
+    .execute(&mut *transaction)
+    .await?;
     queue::add(store, &mut transaction, id).await?;
     transaction.commit().await?;
     Ok(id)
@@ -160,6 +166,10 @@ pub async fn count_unfinished(store: &Store) -> Result<i64, StoreError> {
     Ok(count.fetch_one(&store.pool).await?)
 }
 
+pub fn unknown(kind: JobKind, id: Uuid) -> StoreError {
+    StoreError::NotFound(format!("there is no {} {id}", kind.name()))
+}
+
 pub async fn find(store: &Store, kind: JobKind, id: Uuid) -> Result<Option<Job>, StoreError> {
     let job = sqlx::query_as(select_jobs!("result", "where kind = $1 and jobs.id = $2"));
     Ok(job.bind(kind).bind(id).fetch_optional(&store.pool).await?)
@@ -169,19 +179,23 @@ pub async fn list(store: &Store, listing: &Listing<'_>) -> Result<Vec<Job>, Stor
     let (before, before_id) = listing.after.unzip();
     let jobs = sqlx::query_as(select_jobs!(
         "null::json",
-        "where kind = $1 and (networks.public or $2)
+        "where kind = $1
+           and case when network_id is null then $8 or created_by = $9
+               else networks.public or $2::integer[] is null or network_id = any($2) end
            and ($3::text is null or networks.name = $3)
            and ($4::text is null or status = $4)
            and ($5::timestamptz is null or (jobs.created_at, jobs.id) < ($5, $6))
          order by jobs.created_at desc, jobs.id desc limit $7"
     ))
     .bind(listing.kind)
-    .bind(listing.include_private)
+    .bind(listing.visible.networks)
     .bind(listing.network)
     .bind(listing.status)
     .bind(before)
     .bind(before_id)
-    .bind(listing.limit.map(|rows| rows as i64));
+    .bind(listing.limit.map(|rows| rows as i64))
+    .bind(listing.visible.every_creator)
+    .bind(listing.visible.creator);
     Ok(jobs.fetch_all(&store.pool).await?)
 }
 

@@ -1,7 +1,7 @@
 // Calls to the service: the key, its refusals, paging, downloads and jobs.
 
 import { el } from "../ui/dom";
-import { replaceKey, storedKey } from "./key";
+import { offerAnotherKey, replaceKey, storedKey } from "./key";
 import { type Query, withQuery } from "./query";
 import type { Schema } from "./types";
 
@@ -84,7 +84,7 @@ export class Api {
     }
   }
 
-  /** Sends one request, asking for a key and sending it again for as long as the answer is 401. */
+  /** Sends one request, asking for a key and sending it again for as long as the answer is 401 or 403. */
   async send(method: string, url: string, body?: unknown): Promise<Response> {
     const isJson = body !== undefined && !(body instanceof Blob);
     for (;;) {
@@ -102,9 +102,12 @@ export class Api {
       });
       if (reply.ok) return reply;
       const refusal = await refusalOf(reply);
-      if (reply.status !== 401) throw refusal;
+      if (reply.status !== 401 && reply.status !== 403) throw refusal;
       const alreadyReplaced = storedKey() !== null && storedKey() !== key;
-      if (!alreadyReplaced && !(await replaceKey(key !== null))) {
+      if (alreadyReplaced) continue;
+      if (reply.status === 403) {
+        if (!(await offerAnotherKey(refusal.message))) throw refusal;
+      } else if (!(await replaceKey(key !== null))) {
         throw new ApiError(401, "This needs an API key.");
       }
     }

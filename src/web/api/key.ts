@@ -33,13 +33,22 @@ export async function requireKey(): Promise<void> {
 /** Resolves to whether a key was entered. Requests refused together share one dialog. */
 export function replaceKey(wasRefused = false): Promise<boolean> {
   sessionStorage.removeItem(STORAGE_NAME);
-  question ??= keyDialog(wasRefused).finally(() => {
+  return ask(wasRefused ? "The service did not accept that key." : null);
+}
+
+/** For what the present key may not do. It stays unless another is entered. */
+export function offerAnotherKey(reason: string): Promise<boolean> {
+  return ask(`Not allowed: ${reason}.`);
+}
+
+function ask(refusal: string | null): Promise<boolean> {
+  question ??= keyDialog(refusal).finally(() => {
     question = null;
   });
   return question;
 }
 
-function keyDialog(wasRefused: boolean): Promise<boolean> {
+function keyDialog(refusal: string | null): Promise<boolean> {
   // The input has no name, so no submission can put the key in an address.
   const input = el("input", {
     type: "password",
@@ -55,7 +64,7 @@ function keyDialog(wasRefused: boolean): Promise<boolean> {
       { method: "dialog", class: "stack" },
       el("h2", {}, "Enter your API key"),
       el("p", { class: "muted" }, "Private networks and all changes need a key. It stays in this tab."),
-      wasRefused && el("p", { class: "notice bad", role: "alert" }, "The service did not accept that key."),
+      refusal !== null && el("p", { class: "notice bad", role: "alert" }, refusal),
       field("API key", input),
       el(
         "div",
