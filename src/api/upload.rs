@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use axum::extract::{FromRequest, Request};
 use futures_util::TryStreamExt;
-use tempfile::NamedTempFile;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::body::body_chunks;
 use super::{AppState, Problem};
+use crate::formats::scratch;
 use crate::formats::source::Source;
 
 /// Each upload in progress holds its readings in memory, and a database connection.
@@ -28,7 +28,7 @@ impl FromRequest<AppState> for Upload {
     async fn from_request(request: Request, state: &AppState) -> Result<Self, Problem> {
         let limits = &state.settings.limits;
         let mut chunks = body_chunks(request, limits.upload_bytes(), limits)?;
-        let file = NamedTempFile::new().map_err(Problem::temporary_file)?;
+        let file = scratch::create().map_err(Problem::temporary_file)?;
         let mut writer = tokio::fs::File::from_std(file.reopen().map_err(Problem::temporary_file)?);
         while let Some(chunk) = chunks.try_next().await? {
             writer

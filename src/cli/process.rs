@@ -7,6 +7,7 @@ use sqlx::postgres::PgConnectOptions;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
+use crate::formats::scratch;
 use crate::jobs::worker;
 use crate::settings::Settings;
 use crate::store::Store;
@@ -28,6 +29,7 @@ impl Process {
         settings: Settings,
         command: impl AsyncFnOnce(&Self) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
+        scratch::remove_abandoned(&std::env::temp_dir());
         rayon::ThreadPoolBuilder::new()
             .num_threads(settings.worker.threads.into())
             .build_global()?;

@@ -15,6 +15,7 @@ mod numbers;
 mod parquet;
 pub mod png;
 pub mod readings;
+pub mod scratch;
 pub mod source;
 pub mod spreadsheet;
 pub mod stamps;

@@ -28,7 +28,7 @@ impl Unpacked {
                 "the table spans {rows} rows and {columns} columns; the limits are {MAX_COLUMNS} columns and {MAX_CELLS} cells"
             )));
         }
-        let mut file = NamedTempFile::new().map_err(FormatError::Io)?;
+        let mut file = super::scratch::create().map_err(FormatError::Io)?;
         // The mark overrides an `encoding` option, which is meant for text files.
         file.write_all("\u{feff}".as_bytes())?;
         Ok(Self {

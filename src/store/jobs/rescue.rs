@@ -40,12 +40,13 @@ pub async fn silent_jobs(store: &Store, silence: Duration) -> Result<(), StoreEr
 }
 
 /// Replaces the entries of queued jobs and overdue refits that a worker took and never acted on.
+/// It takes a hundred of each at a time, to stay quick.
 pub async fn dropped_entries(store: &Store, silence: Duration) -> Result<(), StoreError> {
     let mut db = store.pool.begin().await?;
     let jobs = sqlx::query_scalar(concat!(
         "select id from jobs where status = 'queued' and ",
         is_dropped!("'job:' || id"),
-        " for no key update skip locked"
+        " limit 100 for no key update skip locked"
     ));
     let jobs: Vec<Uuid> = jobs.bind(silence.as_secs_f64()).fetch_all(&mut *db).await?;
     for job in jobs {
@@ -54,7 +55,7 @@ pub async fn dropped_entries(store: &Store, silence: Duration) -> Result<(), Sto
     let ticks = sqlx::query_as(concat!(
         "select id, next_refit from live_models where next_refit < now() and ",
         is_dropped!("'refit:' || id"),
-        " for no key update skip locked"
+        " limit 100 for no key update skip locked"
     ));
     let ticks: Vec<(Uuid, DateTime<Utc>)> = ticks
         .bind(silence.as_secs_f64())

@@ -91,7 +91,11 @@ impl SmallDisk {
     }
 
     fn fill(&self) {
-        let mut filler = fs::File::create(self.0.join("filler")).unwrap();
+        let mut filler = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.0.join("filler"))
+            .unwrap();
         std::io::copy(&mut std::io::repeat(0), &mut filler).unwrap_err();
     }
 
@@ -143,6 +147,58 @@ async fn full_disks_give_503_until_they_have_room() {
     service
         .wait_for(&service.submit(request(json!({}))).await, "succeeded")
         .await;
+}
+
+#[tokio::test]
+async fn postgres_that_dies_on_a_full_disk_comes_back_when_there_is_room() {
+    let service = Deployment::new();
+    let Some(disk) = SmallDisk::mount(service.path("data"), "128m") else {
+        return eprintln!("skipped: mounting a small disk needs root");
+    };
+    let _process = service.start("serve", &[]);
+    service.load_network("n").await;
+    let before = service.get(READINGS).await;
+    service.signal_postgres(Signal::SIGKILL);
+    // Filling again takes up what the failed starts release.
+    for _ in 0..10 {
+        disk.fill();
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
+    until_unready(&service).await.refused(503, "database");
+    disk.free();
+    service.get("/readyz").await;
+    assert_eq!(service.get(READINGS).await, before);
+    let stored = service.insist(Method::POST, READINGS, reading()).await;
+    assert_eq!(stored["inserted"], 1);
+}
+
+#[tokio::test]
+async fn a_start_removes_the_temporary_files_of_killed_processes_only() {
+    let service = Deployment::new();
+    let first = service.start("serve --no-worker", &[]);
+    service.load_network("n").await;
+    let files = || fs::read_dir(service.path("tmp")).unwrap().count();
+    let (mut holder, body) = (lock(&service, "lock table series").await, reading());
+    let (open, _worker) = tokio::join!(service.send(Method::POST, READINGS, &body), async {
+        until_one_waits(&mut holder).await;
+        let worker = service.start("worker", &[]);
+        let listening = "select from pg_stat_activity where query ilike 'listen%'";
+        until("the worker", async || {
+            holder
+                .execute("select pg_stat_clear_snapshot()")
+                .await
+                .unwrap();
+            holder.fetch_optional(listening).await.unwrap()
+        })
+        .await;
+        drop(first);
+        worker
+    });
+    assert!(open.is_none());
+    assert_eq!(files(), 1);
+    let _second = service.start("serve --no-worker", &[]);
+    service.get("/healthz").await;
+    assert_eq!(files(), 0);
 }
 
 #[tokio::test]
