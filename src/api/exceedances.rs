@@ -12,6 +12,7 @@ use super::access::Caller;
 use super::extract::{Json, NoParameters, Path, Query};
 use super::jobs::{self, Accepted, ListQuery};
 use super::origin::Origin;
+use super::submission::{IdempotencyKey, Submission};
 use super::table::Table;
 use super::{AppState, Problem, compute, open_fits};
 use crate::analysis::exceedance::{Areas, ExceedanceRequest, Plan, Report, ZoneReport};
@@ -29,13 +30,13 @@ pub fn routes() -> OpenApiRouter<AppState> {
 }
 
 /// Find the probabilities of exceeding a threshold or a standard, by joint simulation
-#[utoipa::path(post, path = "/v1/exceedances", tag = "exceedances", request_body = ExceedanceRequest,
+#[utoipa::path(post, path = "/v1/exceedances", tag = "exceedances", params(IdempotencyKey), request_body = ExceedanceRequest,
     responses((status = 202, description = "The job is queued", body = Accepted)))]
 async fn create_exceedance(
     State(state): State<AppState>,
     caller: Caller,
     _: Query<NoParameters>,
-    Json(mut request): Json<ExceedanceRequest>,
+    Submission(mut request, once): Submission<ExceedanceRequest>,
 ) -> Result<Response, Problem> {
     jobs::check_queue_has_room(&state).await?;
     let fit = jobs::succeeded(&state, &caller, JobKind::Fit, request.fit).await?;
@@ -63,7 +64,7 @@ async fn create_exceedance(
         Ok((request, plan, areas.zones))
     })
     .await?;
-    let id = exceedance::submit(&state.store, &network, &request, plan, zones).await?;
+    let id = exceedance::submit(&state.store, &network, &request, plan, zones, once).await?;
     Ok(jobs::accepted("/v1/exceedances", id))
 }
 

@@ -16,6 +16,7 @@ use super::extract::{Json, NoParameters, Path, Query};
 use super::fields::{Fields, joined, object};
 use super::jobs::{self, Accepted, ListQuery};
 use super::origin::{FitTable, Origin};
+use super::submission::{IdempotencyKey, Submission};
 use super::table::{Cell, Format, Table, TableWriter};
 use super::{AppState, Problem, compute};
 use crate::jobs::fit::{self, FitRequest, FitResult};
@@ -67,18 +68,18 @@ pub(super) fn parse_request(body: Map<String, Value>) -> Result<FitRequest, Prob
 /// Fit a model
 ///
 /// The readings, stations and covariates are copied now, so later uploads never change the fit.
-#[utoipa::path(post, path = "/v1/fits", tag = "fits", request_body = FitRequest,
+#[utoipa::path(post, path = "/v1/fits", tag = "fits", params(IdempotencyKey), request_body = FitRequest,
     responses((status = 202, description = "The fit is queued", body = Accepted)))]
 async fn create_fit(
     State(state): State<AppState>,
     _: Query<NoParameters>,
-    Json(body): Json<Map<String, Value>>,
+    Submission(body, once): Submission<Map<String, Value>>,
 ) -> Result<Response, Problem> {
     let request = parse_request(body)?;
     jobs::check_queue_has_room(&state).await?;
     Ok(jobs::accepted(
         "/v1/fits",
-        fit::submit(&state.store, request).await?,
+        fit::submit(&state.store, request, once).await?,
     ))
 }
 

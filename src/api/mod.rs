@@ -45,6 +45,7 @@ mod simulations;
 mod standards;
 mod state;
 mod stations;
+mod submission;
 pub mod table;
 mod tiles;
 mod upload;
@@ -148,7 +149,7 @@ fn cors() -> CorsLayer {
             header::RANGE,
             header::IF_RANGE,
             header::IF_NONE_MATCH,
-            HeaderName::from_static("idempotency-key"),
+            submission::IDEMPOTENCY_KEY,
             HeaderName::from_static("x-request-id"),
         ])
         .expose_headers(Any)

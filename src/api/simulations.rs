@@ -11,6 +11,7 @@ use uuid::Uuid;
 use super::access::Caller;
 use super::extract::{Json, NoParameters, Path, Query};
 use super::jobs::{self, Accepted, ListQuery};
+use super::submission::{IdempotencyKey, Submission};
 use super::table::{Cell, Format, Table, TableWriter};
 use super::{AppState, Problem, compute};
 use crate::analysis::simulation::{SimulatedStation, SimulationRequest};
@@ -27,16 +28,16 @@ pub fn routes() -> OpenApiRouter<AppState> {
 }
 
 /// Draw a synthetic network from given parameters
-#[utoipa::path(post, path = "/v1/simulations", tag = "simulations", request_body = SimulationRequest,
+#[utoipa::path(post, path = "/v1/simulations", tag = "simulations", params(IdempotencyKey), request_body = SimulationRequest,
     responses((status = 202, description = "The simulation is queued", body = Accepted)))]
 async fn create_simulation(
     State(state): State<AppState>,
     caller: Caller,
     _: Query<NoParameters>,
-    Json(request): Json<SimulationRequest>,
+    Submission(request, once): Submission<SimulationRequest>,
 ) -> Result<Response, Problem> {
     jobs::check_queue_has_room(&state).await?;
-    let id = simulation::submit(&state.store, request, caller.key_id()).await?;
+    let id = simulation::submit(&state.store, request, caller.key_id(), once).await?;
     Ok(jobs::accepted("/v1/simulations", id))
 }
 

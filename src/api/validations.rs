@@ -16,6 +16,7 @@ use super::extract::{Json, NoParameters, Path, Query};
 use super::fields::{Fields, joined, object};
 use super::fits::Seed;
 use super::jobs::{self, Accepted, ListQuery};
+use super::submission::{IdempotencyKey, Submission};
 use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
 use super::{AppState, Problem, compute};
 use crate::analysis::validation::Plan;
@@ -59,12 +60,12 @@ impl ToSchema for ValidationRequest {}
 /// Compare models on held-out readings
 ///
 /// The readings, stations and covariates are copied now, so later uploads never change the report.
-#[utoipa::path(post, path = "/v1/validations", tag = "validations", request_body = ValidationRequest,
+#[utoipa::path(post, path = "/v1/validations", tag = "validations", params(IdempotencyKey), request_body = ValidationRequest,
     responses((status = 202, description = "The validation is queued", body = Accepted)))]
 async fn create_validation(
     State(state): State<AppState>,
     _: Query<NoParameters>,
-    Json(body): Json<Map<String, Value>>,
+    Submission(body, once): Submission<Map<String, Value>>,
 ) -> Result<Response, Problem> {
     let mut fields = Fields::of::<ValidationRequest>(body)?;
     let request = ValidationRequest {
@@ -74,7 +75,7 @@ async fn create_validation(
         seed: fields.take::<Seed>()?.seed.unwrap_or_else(fresh_seed),
     };
     jobs::check_queue_has_room(&state).await?;
-    let id = validation::submit(&state.store, request).await?;
+    let id = validation::submit(&state.store, request, once).await?;
     Ok(jobs::accepted("/v1/validations", id))
 }
 

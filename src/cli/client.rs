@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use reqwest::{Method, RequestBuilder, Response, Url};
+use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use serde_json::Value;
 
 use super::admin_key::AdminKey;
@@ -15,6 +15,8 @@ use crate::settings::{Secret, Settings};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+const SUBMIT_ATTEMPTS: u32 = 5;
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 pub const BAR_STEPS: u64 = 1000;
 
 #[derive(Args)]
@@ -89,6 +91,27 @@ impl Client {
     pub fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
         let request = self.http.request(method, self.url(path));
         request.bearer_auth(&self.key.0)
+    }
+
+    /// Queues a fit and returns its id. The key makes it safe to ask again when a reply is lost.
+    pub async fn submit_fit(&self, body: &impl serde::Serialize) -> anyhow::Result<String> {
+        let key = uuid::Uuid::new_v4().to_string();
+        let post = || {
+            let request = self.request(Method::POST, &["v1", "fits"]);
+            request.header("Idempotency-Key", &key).json(body).send()
+        };
+        let mut reply = post().await;
+        for _ in 1..SUBMIT_ATTEMPTS {
+            if reply
+                .as_ref()
+                .is_ok_and(|it| it.status() != StatusCode::SERVICE_UNAVAILABLE)
+            {
+                break;
+            }
+            tokio::time::sleep(RETRY_PAUSE).await;
+            reply = post().await;
+        }
+        Ok(text(&accepted(reply?).await?.json::<Value>().await?["id"]))
     }
 
     /// Follows a fit to its end, and returns its result.

@@ -70,8 +70,8 @@ impl Demo {
     async fn find_or_submit_fit(&self) -> anyhow::Result<String> {
         // An unusual seed tells the demo's own fit from those that a user adds.
         const SEED: u64 = 20_050_209;
-        let fits = |method| self.client.request(method, &["v1", "fits"]);
-        let listing = send(fits(Method::GET).query(&[("network", NETWORK)])).await?;
+        let fits = self.client.request(Method::GET, &["v1", "fits"]);
+        let listing = send(fits.query(&[("network", NETWORK)])).await?;
         let earlier = listing["rows"]
             .as_array()
             .into_iter()
@@ -82,11 +82,10 @@ impl Demo {
                     && fit["status"] != "cancelled"
             });
         let request = json!({"network": NETWORK, "pollutant": "pm10", "seed": SEED});
-        let fit = match earlier {
-            Some(fit) => fit.clone(),
-            None => send(fits(Method::POST).json(&request)).await?,
-        };
-        Ok(fit["id"].as_str().context("the fit has no id")?.into())
+        match earlier {
+            Some(fit) => Ok(fit["id"].as_str().context("the fit has no id")?.into()),
+            None => self.client.submit_fit(&request).await,
+        }
     }
 
     fn print_commands(&self, fit: &str) {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::client::{
-    BAR_STEPS, Client, Destination, accepted, name_and_value, progress_bar, say, send, text,
+    BAR_STEPS, Client, Destination, accepted, name_and_value, progress_bar, say, text,
 };
 use crate::settings::Settings;
 
@@ -86,8 +86,7 @@ fn map_file(text: &str) -> Result<(PathBuf, String), &'static str> {
 impl Fit {
     pub async fn run(mut self, settings: Settings) -> anyhow::Result<()> {
         let client = self.destination.connection.connect(&settings).await?;
-        let submission = client.request(Method::POST, &["v1", "fits"]);
-        let id = text(&send(submission.json(&self.request()?)).await?["id"]);
+        let id = client.submit_fit(&self.request()?).await?;
         say(format!("Fit {}", client.url(&["v1", "fits", &id])))?;
         let bar = progress_bar(BAR_STEPS, "{spinner} {msg} {wide_bar} {percent}% {elapsed}")?;
         let fit = client.await_fit(&id, &bar).await?;

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod admin_key;
+mod backup;
 mod client;
 mod demo;
 mod fit;
@@ -55,6 +56,10 @@ enum Command {
     Fit(fit::Fit),
     /// Make, list and revoke keys on a running service
     Keys(keys::Keys),
+    /// Save the whole database to a file. The service may keep running
+    Backup(backup::Backup),
+    /// Load a backup, while the service is stopped
+    Restore(backup::Restore),
     /// Print the API's description as YAML
     Openapi,
 }
@@ -87,6 +92,8 @@ pub fn run() -> anyhow::Result<()> {
         Command::Import(import) => Runtime::new()?.block_on(import.run(settings()?)),
         Command::Fit(fit) => Runtime::new()?.block_on(fit.run(settings()?)),
         Command::Keys(keys) => Runtime::new()?.block_on(keys.run(settings()?)),
+        Command::Backup(backup) => Runtime::new()?.block_on(backup.run(settings()?)),
+        Command::Restore(restore) => Runtime::new()?.block_on(restore.run(settings()?)),
         Command::Openapi => {
             Ok(std::io::stdout().write_all(crate::api::openapi().to_yaml()?.as_bytes())?)
         }

@@ -59,22 +59,7 @@ impl Process {
     }
 
     async fn start(settings: Settings, stop: CancellationToken) -> anyhow::Result<Self> {
-        let (options, postgres) = match &settings.database.url {
-            Some(url) => (
-                url.0
-                    .parse::<PgConnectOptions>()
-                    .context("DATABASE_URL is not a Postgres URL")?,
-                None,
-            ),
-            None => {
-                let postgres = PrivatePostgres::start(&settings.data_dir()?).await?;
-                (postgres.connect_options(), Some(postgres))
-            }
-        };
-        let place = format!("{}:{}", options.get_host(), options.get_port());
-        let store = Store::connect(options, &settings.database)
-            .await
-            .with_context(|| format!("cannot connect to Postgres at {place}"))?;
+        let (store, postgres) = connect(&settings).await?;
         store
             .migrate()
             .await
@@ -98,7 +83,28 @@ impl Process {
     }
 }
 
-fn stop_on_signal() -> std::io::Result<CancellationToken> {
+/// Reaches `DATABASE_URL`, or else the private Postgres, which lasts until it is dropped.
+pub async fn connect(settings: &Settings) -> anyhow::Result<(Store, Option<PrivatePostgres>)> {
+    let (options, postgres) = match &settings.database.url {
+        Some(url) => (
+            url.0
+                .parse::<PgConnectOptions>()
+                .context("DATABASE_URL is not a Postgres URL")?,
+            None,
+        ),
+        None => {
+            let postgres = PrivatePostgres::start(&settings.data_dir()?).await?;
+            (postgres.connect_options(), Some(postgres))
+        }
+    };
+    let place = format!("{}:{}", options.get_host(), options.get_port());
+    let store = Store::connect(options, &settings.database)
+        .await
+        .with_context(|| format!("cannot connect to Postgres at {place}"))?;
+    Ok((store, postgres))
+}
+
+pub fn stop_on_signal() -> std::io::Result<CancellationToken> {
     let (mut terminate, mut interrupt) = (
         signal(SignalKind::terminate())?,
         signal(SignalKind::interrupt())?,

@@ -15,7 +15,7 @@ use crate::formats::features::Geometry;
 use crate::models::progress::Progress;
 use crate::store::jobs::attempt::{Attempt, Output};
 use crate::store::jobs::parts::{self, Part};
-use crate::store::jobs::{self, JobKind, NewJob};
+use crate::store::jobs::{self, Idempotency, JobKind, NewJob};
 use crate::store::snapshot::DataRequest;
 use crate::store::{Store, StoreError, fits};
 
@@ -31,6 +31,7 @@ pub async fn submit(
     request: &ExceedanceRequest,
     plan: Plan,
     zones: Vec<(String, Region)>,
+    once: Option<Idempotency>,
 ) -> Result<Uuid, JobError> {
     let inputs = compute(move || {
         let outlines: Vec<_> = zones
@@ -50,7 +51,7 @@ pub async fn submit(
         request: json!(request),
         inputs,
     };
-    Ok(jobs::submit(store, job).await?)
+    Ok(jobs::submit(store, job, once).await?)
 }
 
 pub(super) async fn run(

@@ -11,7 +11,7 @@ use crate::models::fit::FitReport;
 use crate::models::progress::Progress;
 use crate::models::spec::ModelSpec;
 use crate::store::jobs::attempt::{Attempt, Output};
-use crate::store::jobs::{self, JobKind, NewJob};
+use crate::store::jobs::{self, Idempotency, JobKind, NewJob};
 use crate::store::snapshot::{self, DataRequest};
 use crate::store::{Store, StoreError, fits};
 
@@ -44,8 +44,12 @@ pub struct FitResult {
 }
 
 /// Freezes the data and queues the fit, unless the model refuses them.
-pub async fn submit(store: &Store, request: FitRequest) -> Result<Uuid, JobError> {
-    Ok(jobs::submit(store, prepare(store, &request).await?).await?)
+pub async fn submit(
+    store: &Store,
+    request: FitRequest,
+    once: Option<Idempotency>,
+) -> Result<Uuid, JobError> {
+    Ok(jobs::submit(store, prepare(store, &request).await?, once).await?)
 }
 
 pub(super) async fn prepare<'a>(

@@ -10,7 +10,7 @@ use crate::analysis::simulation::{SimulationRequest, simulate};
 use crate::models::progress::Progress;
 use crate::models::spec::TransformKind;
 use crate::store::jobs::attempt::{Attempt, Output};
-use crate::store::jobs::{self, JobKind};
+use crate::store::jobs::{self, Idempotency, JobKind};
 use crate::store::{Store, StoreError, fits};
 
 /// What a simulation that succeeded adds to its job.
@@ -31,11 +31,12 @@ pub async fn submit(
     store: &Store,
     mut request: SimulationRequest,
     creator: Option<Uuid>,
+    once: Option<Idempotency>,
 ) -> Result<Uuid, JobError> {
     request.check()?;
     request.seed.get_or_insert_with(fresh_seed);
     let request = serde_json::json!(request);
-    Ok(jobs::submit_without_network(store, JobKind::Simulation, &request, creator).await?)
+    Ok(jobs::submit_without_network(store, JobKind::Simulation, &request, creator, once).await?)
 }
 
 pub(super) async fn run(

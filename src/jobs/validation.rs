@@ -12,7 +12,7 @@ use crate::models::progress::Progress;
 use crate::models::spec::ModelSpec;
 use crate::store::jobs::attempt::{Attempt, Output};
 use crate::store::jobs::parts::{self, Part};
-use crate::store::jobs::{self, JobKind, NewJob};
+use crate::store::jobs::{self, Idempotency, JobKind, NewJob};
 use crate::store::snapshot::{self, DataRequest};
 use crate::store::{Store, StoreError, fits};
 
@@ -49,7 +49,11 @@ impl Grouping {
 }
 
 /// Freezes the data and queues the validation, unless it can give no scores.
-pub async fn submit(store: &Store, request: ValidationRequest) -> Result<Uuid, JobError> {
+pub async fn submit(
+    store: &Store,
+    request: ValidationRequest,
+    once: Option<Idempotency>,
+) -> Result<Uuid, JobError> {
     let data = snapshot::load(store, &request.data).await?;
     let mut stored = serde_json::json!(request);
     if let Value::Object(fields) = &mut stored {
@@ -65,7 +69,7 @@ pub async fn submit(store: &Store, request: ValidationRequest) -> Result<Uuid, J
         request: stored,
         inputs: vec![frozen.await?],
     };
-    Ok(jobs::submit(store, job).await?)
+    Ok(jobs::submit(store, job, once).await?)
 }
 
 pub(super) async fn run(

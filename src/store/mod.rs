@@ -1,5 +1,6 @@
 //! All SQL, and the private Postgres that runs it when no other is given.
 
+pub mod backup;
 pub mod coverage;
 mod error;
 pub mod figures;
@@ -29,6 +30,7 @@ pub use error::StoreError;
 use crate::settings::DatabaseSettings;
 
 pub const QUEUE_SCHEMA: &str = "graphile_worker";
+static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
 
 /// Whatever the server's defaults: a commit is on disk before it is acknowledged, a writer sees what
 /// the one before it left, and the locks of a machine that vanished are freed within a minute.
@@ -73,7 +75,7 @@ impl Store {
 
     /// Brings the tables up to date. Several processes may do so at once.
     pub async fn migrate(&self) -> anyhow::Result<()> {
-        sqlx::migrate!().run(&self.pool).await?;
+        MIGRATIONS.run(&self.pool).await?;
         Ok(self.queue().migrate().await?)
     }
 

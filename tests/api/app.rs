@@ -67,10 +67,24 @@ impl Server {
     }
 }
 
+/// Returns its name. The template `migrated` has the tables, and `template0` is empty.
+pub async fn create_database(template: &str) -> String {
+    let name = format!("test_{}", uuid::Uuid::new_v4().simple());
+    let sql = format!("create database {name} template {template}");
+    Server::shared().await.execute(sql).await;
+    name
+}
+
+pub async fn database_url(name: &str) -> String {
+    let options = Server::shared().await.postgres.connect_options();
+    options.database(name).to_url_lossy().into()
+}
+
 #[derive(Default)]
 pub struct TestAppBuilder {
     settings: Settings,
     without_worker: bool,
+    database: Option<String>,
 }
 
 impl TestAppBuilder {
@@ -85,14 +99,20 @@ impl TestAppBuilder {
         self
     }
 
+    /// Serves a database that exists already.
+    pub fn database(mut self, name: &str) -> Self {
+        self.database = Some(name.into());
+        self
+    }
+
     pub async fn start(mut self) -> TestApp {
         // Otherwise the other tests would leave this one's jobs no time.
         self.settings.worker.low_priority = false;
         let server = Server::shared().await;
-        let database = format!("test_{}", uuid::Uuid::new_v4().simple());
-        server
-            .execute(format!("create database {database} template migrated"))
-            .await;
+        let database = match self.database {
+            Some(database) => database,
+            None => create_database("migrated").await,
+        };
         let store = server.store(&database, &self.settings).await;
         let state = AppState::new(store, self.settings, &Secret(KEY.into()));
         let app = TestApp::serve(state).await;

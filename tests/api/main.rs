@@ -3,6 +3,7 @@
 mod access;
 mod app;
 mod averages;
+mod backups;
 #[cfg(target_os = "linux")]
 mod caching;
 mod commands;
@@ -19,6 +20,7 @@ mod fits;
 mod forecasts;
 mod gis;
 mod hourly;
+mod idempotency;
 mod indices;
 mod jobs;
 mod keys;
@@ -30,6 +32,7 @@ mod networks;
 mod page;
 mod predictions;
 mod readings;
+mod releases;
 mod revisions;
 mod secrets;
 mod service;

@@ -1,6 +1,7 @@
 //! Jobs of every kind as their submitters see them: queued, read, listed, cancelled and removed.
 
 pub mod attempt;
+mod idempotency;
 pub mod parts;
 mod queue;
 pub mod rescue;
@@ -12,6 +13,7 @@ use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+pub use idempotency::Idempotency;
 pub use queue::{Ticket, wake_workers};
 
 use super::owners::{Owner, Visible};
@@ -106,11 +108,14 @@ macro_rules! select_jobs {
 }
 
 /// Stores a job with its inputs and queues it, all or nothing.
-pub async fn submit(store: &Store, job: NewJob<'_>) -> Result<Uuid, StoreError> {
+pub async fn submit(
+    store: &Store,
+    job: NewJob<'_>,
+    once: Option<Idempotency>,
+) -> Result<Uuid, StoreError> {
     let mut transaction = store.pool.begin().await?;
     let id = insert(store, &mut transaction, job).await?;
-    transaction.commit().await?;
-    Ok(id)
+    idempotency::commit_once(transaction, id, once).await
 }
 
 pub(super) async fn insert(
@@ -143,6 +148,7 @@ pub async fn submit_without_network(
     kind: JobKind,
     request: &Value,
     creator: Option<Uuid>,
+    once: Option<Idempotency>,
 ) -> Result<Uuid, StoreError> {
     let id = Uuid::new_v4();
     let mut transaction = store.pool.begin().await?;
@@ -156,8 +162,7 @@ pub async fn submit_without_network(
     .execute(&mut *transaction)
     .await?;
     queue::add(store, &mut transaction, id).await?;
-    transaction.commit().await?;
-    Ok(id)
+    idempotency::commit_once(transaction, id, once).await
 }
 
 pub async fn count_unfinished(store: &Store) -> Result<i64, StoreError> {

@@ -23,7 +23,7 @@ const INSTALL: &str = "Install it with `sudo apt-get install postgresql` (Debian
 pub struct Cluster {
     /// Holds the socket, the log and the data. Its mode, 0700, is what keeps other users out.
     folder: PathBuf,
-    programs: PathBuf,
+    pub programs: PathBuf,
     /// Whom to run as, since Postgres refuses root.
     user: Option<User>,
 }

@@ -5,10 +5,10 @@ mod cluster;
 mod leftovers;
 mod supervisor;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection};
 
@@ -23,6 +23,7 @@ const FAILED_STARTS: u32 = 60;
 /// The running server. If this process runs it, dropping this stops it.
 pub struct PrivatePostgres {
     options: PgConnectOptions,
+    programs: PathBuf,
     supervisor: Supervisor,
 }
 
@@ -34,6 +35,7 @@ impl PrivatePostgres {
         let supervisor = tokio::task::spawn_blocking(|| Supervisor::start(supervised)).await??;
         let server = Self {
             options: cluster.connect_options(),
+            programs: cluster.programs.clone(),
             supervisor,
         };
         let deadline = Instant::now() + START_TIMEOUT;
@@ -52,6 +54,17 @@ impl PrivatePostgres {
             tokio::time::sleep(Duration::from_millis(25)).await;
         }
         Ok(server)
+    }
+
+    pub fn exists_in(data_dir: &Path) -> anyhow::Result<bool> {
+        let data = data_dir.join("postgres/data");
+        data.try_exists()
+            .with_context(|| format!("cannot look at {data:?}: run this as the service's user"))
+    }
+
+    /// The folder of the programs that match the server.
+    pub fn programs(&self) -> &Path {
+        &self.programs
     }
 
     pub fn connect_options(&self) -> PgConnectOptions {
