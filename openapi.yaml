@@ -47,7 +47,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /readyz:
     get:
       tags:
@@ -90,6 +91,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
+      - key:
+        - read
   /v1/exceedances:
     get:
       tags:
@@ -143,12 +146,25 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     post:
       tags:
       - exceedances
       summary: Find the probabilities of exceeding a threshold or a standard, by joint simulation
       operationId: create_exceedance
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: |-
+          Makes a retry safe. For 24 hours, the same caller, key, route and body get the same 202 and make no further job.
+          With another route or body the key gets a 422.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+          pattern: ^[!-~]+$
       requestBody:
         content:
           application/json:
@@ -168,6 +184,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - compute
   /v1/exceedances/{id}:
     get:
       tags:
@@ -196,7 +215,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     delete:
       tags:
       - exceedances
@@ -224,6 +244,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - compute
   /v1/exceedances/{id}/map:
     get:
       tags:
@@ -310,7 +333,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/exceedances/{id}/zones:
     get:
       tags:
@@ -351,6 +375,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - read
   /v1/fits:
     get:
       tags:
@@ -404,13 +431,26 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     post:
       tags:
       - fits
       summary: Fit a model
       description: The readings, stations and covariates are copied now, so later uploads never change the fit.
       operationId: create_fit
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: |-
+          Makes a retry safe. For 24 hours, the same caller, key, route and body get the same 202 and make no further job.
+          With another route or body the key gets a 422.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+          pattern: ^[!-~]+$
       requestBody:
         content:
           application/json:
@@ -430,6 +470,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - compute
   /v1/fits/{id}:
     get:
       tags:
@@ -458,7 +501,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     delete:
       tags:
       - fits
@@ -486,6 +530,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - compute
   /v1/fits/{id}/draws:
     get:
       tags:
@@ -523,7 +570,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/fits/{id}/exposures:
     post:
       tags:
@@ -662,7 +710,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
       security:
-      - key: []
+      - key:
+        - compute
   /v1/fits/{id}/forecast:
     get:
       tags:
@@ -768,7 +817,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/fits/{id}/map:
     get:
       tags:
@@ -915,7 +965,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     post:
       tags:
       - fits
@@ -1069,7 +1120,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/fits/{id}/predict:
     post:
       tags:
@@ -1205,7 +1257,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/fits/{id}/realisations/{number}:
     get:
       tags:
@@ -1347,7 +1400,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/fits/{id}/tilejson:
     get:
       tags:
@@ -1460,7 +1514,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/fits/{id}/tiles/{z}/{x}/{y}:
     get:
       tags:
@@ -1593,7 +1648,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/indices:
     get:
       tags:
@@ -1615,6 +1671,84 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
+      - key:
+        - read
+  /v1/keys:
+    get:
+      tags:
+      - keys
+      summary: List keys, without their secrets
+      operationId: list_keys
+      responses:
+        '200':
+          description: The keys that reach no further than the caller's, oldest first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table_KeyRecord'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - admin
+    post:
+      tags:
+      - keys
+      summary: Make a key
+      description: It can reach no network that the caller's key cannot, and cannot outlast it.
+      operationId: create_key
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/KeyRequest'
+        required: true
+      responses:
+        '201':
+          description: The key, shown this once
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NewKey'
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - admin
+  /v1/keys/{id}:
+    delete:
+      tags:
+      - keys
+      summary: Revoke a key
+      description: Keys that were made with it stay valid.
+      operationId: revoke_key
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: Revoked
+        default:
+          description: The request was not carried out; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - admin
   /v1/live:
     get:
       tags:
@@ -1636,7 +1770,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/live/{name}:
     get:
       tags:
@@ -1664,7 +1799,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     put:
       tags:
       - live
@@ -1702,6 +1838,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - compute
     delete:
       tags:
       - live
@@ -1722,6 +1861,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - compute
   /v1/live/{name}/exposures:
     post:
       tags:
@@ -1859,7 +2001,8 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
       security:
-      - key: []
+      - key:
+        - compute
   /v1/live/{name}/forecast:
     get:
       tags:
@@ -1964,7 +2107,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/live/{name}/map:
     get:
       tags:
@@ -2110,7 +2254,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     post:
       tags:
       - live
@@ -2263,7 +2408,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/live/{name}/predict:
     post:
       tags:
@@ -2398,7 +2544,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/live/{name}/realisations/{number}:
     get:
       tags:
@@ -2539,7 +2686,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/live/{name}/tilejson:
     get:
       tags:
@@ -2651,7 +2799,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/live/{name}/tiles/{z}/{x}/{y}:
     get:
       tags:
@@ -2783,13 +2932,14 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/networks:
     get:
       tags:
       - data
       summary: List networks
-      description: Without a key, only the public ones.
+      description: The public ones, and those that the key may read.
       operationId: list_networks
       responses:
         '200':
@@ -2804,6 +2954,10 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key:
+        - read
   /v1/networks/{network}:
     get:
       tags:
@@ -2829,6 +2983,10 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key:
+        - read
     put:
       tags:
       - data
@@ -2865,6 +3023,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - admin
     delete:
       tags:
       - data
@@ -2885,6 +3046,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - admin
   /v1/networks/{network}/compliance:
     get:
       tags:
@@ -2940,6 +3104,10 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key:
+        - read
   /v1/networks/{network}/covariates:
     get:
       tags:
@@ -2967,7 +3135,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     post:
       tags:
       - data
@@ -3074,6 +3243,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - write
   /v1/networks/{network}/covariates/{name}:
     get:
       tags:
@@ -3106,7 +3278,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     delete:
       tags:
       - data
@@ -3133,6 +3306,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - write
   /v1/networks/{network}/coverage:
     get:
       tags:
@@ -3176,6 +3352,10 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key:
+        - read
   /v1/networks/{network}/episodes:
     get:
       tags:
@@ -3293,6 +3473,10 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key:
+        - read
   /v1/networks/{network}/indices:
     get:
       tags:
@@ -3390,7 +3574,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/networks/{network}/invalidations:
     post:
       tags:
@@ -3423,6 +3608,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - write
   /v1/networks/{network}/readings:
     get:
       tags:
@@ -3517,6 +3705,10 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key:
+        - read
     post:
       tags:
       - data
@@ -3655,6 +3847,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - write
   /v1/networks/{network}/readings/history:
     get:
       tags:
@@ -3716,6 +3911,10 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key:
+        - read
   /v1/networks/{network}/stations:
     get:
       tags:
@@ -3769,6 +3968,10 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key:
+        - read
     post:
       tags:
       - data
@@ -3837,6 +4040,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - write
   /v1/networks/{network}/uploads:
     get:
       tags:
@@ -3869,6 +4075,10 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+      - key:
+        - read
   /v1/networks/{network}/uploads/{upload}:
     delete:
       tags:
@@ -3901,6 +4111,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - write
   /v1/simulations:
     get:
       tags:
@@ -3952,11 +4165,26 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - read
     post:
       tags:
       - simulations
       summary: Draw a synthetic network from given parameters
       operationId: create_simulation
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: |-
+          Makes a retry safe. For 24 hours, the same caller, key, route and body get the same 202 and make no further job.
+          With another route or body the key gets a 422.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+          pattern: ^[!-~]+$
       requestBody:
         content:
           application/json:
@@ -3976,6 +4204,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - compute
   /v1/simulations/{id}:
     get:
       tags:
@@ -4002,6 +4233,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - read
     delete:
       tags:
       - simulations
@@ -4029,6 +4263,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - compute
   /v1/simulations/{id}/readings:
     get:
       tags:
@@ -4064,6 +4301,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - read
   /v1/simulations/{id}/stations:
     get:
       tags:
@@ -4099,6 +4339,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - read
   /v1/standards:
     get:
       tags:
@@ -4133,6 +4376,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
+      - key:
+        - read
   /v1/validations:
     get:
       tags:
@@ -4186,13 +4431,26 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     post:
       tags:
       - validations
       summary: Compare models on held-out readings
       description: The readings, stations and covariates are copied now, so later uploads never change the report.
       operationId: create_validation
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: |-
+          Makes a retry safe. For 24 hours, the same caller, key, route and body get the same 202 and make no further job.
+          With another route or body the key gets a 422.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+          pattern: ^[!-~]+$
       requestBody:
         content:
           application/json:
@@ -4212,6 +4470,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - compute
   /v1/validations/{id}:
     get:
       tags:
@@ -4240,7 +4501,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
     delete:
       tags:
       - validations
@@ -4268,6 +4530,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - compute
   /v1/validations/{id}/predictions:
     get:
       tags:
@@ -4318,7 +4583,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/validations/{id}/scores:
     get:
       tags:
@@ -4361,7 +4627,8 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
-      - key: []
+      - key:
+        - read
   /v1/variograms:
     post:
       tags:
@@ -4388,6 +4655,9 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key:
+        - read
 components:
   schemas:
     Accepted:
@@ -5057,7 +5327,7 @@ components:
             - 'null'
             items:
               $ref: '#/components/schemas/ZoneReport'
-            description: Only for a caller with a key, even on a public network.
+            description: Only for a caller with a key for the network, even if it is public.
     ExceedanceMap:
       type: object
       description: |-
@@ -6130,6 +6400,70 @@ components:
           - number
           - 'null'
           format: double
+    KeyRecord:
+      type: object
+      required:
+      - id
+      - name
+      - scopes
+      - created_at
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        expires_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        id:
+          type: string
+          format: uuid
+        name:
+          type: string
+        networks:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          description: Null for every network. Deleted ones are left out.
+        revoked_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        scopes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Scope'
+    KeyRequest:
+      type: object
+      required:
+      - name
+      - scopes
+      properties:
+        expires_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: The default is when the caller's own key expires, if ever.
+        name:
+          type: string
+          description: Who or what the key is for.
+        networks:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          description: The default is every network, present and future.
+        scopes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Scope'
+      additionalProperties: false
     Knots:
       oneOf:
       - type: integer
@@ -6647,6 +6981,16 @@ components:
           description: An offset or an IANA name. It cannot change once there are readings.
           example: Europe/Madrid
       additionalProperties: false
+    NewKey:
+      allOf:
+      - $ref: '#/components/schemas/KeyRecord'
+      - type: object
+        required:
+        - key
+        properties:
+          key:
+            type: string
+            description: The secret. It is not stored, so this is the only time that it is shown.
     NotAssessed:
       type: object
       required:
@@ -7320,6 +7664,14 @@ components:
             type: string
             enum:
             - forecast
+    Scope:
+      type: string
+      description: What a key may do. `admin` includes the others, which include nothing else.
+      enum:
+      - read
+      - write
+      - compute
+      - admin
     Scores:
       type: object
       required:
@@ -8365,6 +8717,61 @@ components:
                 format: date-time
               status:
                 $ref: '#/components/schemas/JobStatus'
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_KeyRecord:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - name
+            - scopes
+            - created_at
+            properties:
+              created_at:
+                type: string
+                format: date-time
+              expires_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              id:
+                type: string
+                format: uuid
+              name:
+                type: string
+              networks:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: string
+                description: Null for every network. Deleted ones are left out.
+              revoked_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              scopes:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Scope'
         unit:
           type:
           - string
