@@ -10,7 +10,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use tokio::sync::Mutex;
 
-use super::{Problem, compute};
+use super::{Problem, off_runtime};
 use crate::settings::MIB;
 use crate::store::Store;
 
@@ -56,7 +56,7 @@ impl Probes {
     pub async fn check_ready(&self) -> Result<(), Problem> {
         let probe = async {
             self.store.check_writable().await?;
-            compute(|| {
+            off_runtime(|| {
                 let written =
                     tempfile::tempfile().and_then(|mut file| file.write_all(&vec![0; MIB]));
                 written.map_err(Problem::temporary_file)
