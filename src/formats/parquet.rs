@@ -1,7 +1,8 @@
 //! Decodes the plain columns of a Parquet file. Lists, maps and groups are named in a note.
 
 use std::fmt::Display;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::io::SeekFrom;
+use std::thread;
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
@@ -17,14 +18,49 @@ use super::unpacked::{Unpacked, number_text};
 
 /// A row group's pages may all be in memory at once.
 const MAX_GROUP_MIB: i64 = 256;
+/// Columns and the groups that nest them.
+const MAX_SCHEMA_FIELDS: u64 = 4000;
+/// The library recurses once for each level of nesting, and an overflow would end the process.
+const STACK_BYTES: usize = MAX_SCHEMA_FIELDS as usize * (16 << 10);
 
 pub(super) fn unpack(source: &Source) -> Result<(Source, Option<String>), FormatError> {
+    let fields = schema_fields(source).ok_or_else(|| unreadable("it is damaged or cut short"))?;
+    if fields > MAX_SCHEMA_FIELDS {
+        return Err(FormatError::TooLarge(format!(
+            "the Parquet schema has {fields} fields, but the limit is {MAX_SCHEMA_FIELDS}"
+        )));
+    }
+    let source = source.clone();
+    let decoder = thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || match source {
+            Source::Memory(bytes) => decode(bytes),
+            Source::File(file) => decode(file.reopen()?),
+        })?;
     // The library panics on some damaged files, and on types that it does not know.
-    catch_unwind(AssertUnwindSafe(|| match source {
-        Source::Memory(bytes) => decode(bytes.clone()),
-        Source::File(file) => decode(file.reopen()?),
-    }))
-    .unwrap_or_else(|_| Err(unreadable("it is damaged, or has a column of a rare type")))
+    decoder
+        .join()
+        .unwrap_or_else(|_| Err(unreadable("it is damaged, or has a column of a rare type")))
+}
+
+/// The footer, in Thrift's compact encoding, opens with a version and the list of the schema's root and fields.
+fn schema_fields(source: &Source) -> Option<u64> {
+    let (mut file, mut length, mut top) = (source.raw().ok()?, [0; 4], [0; 9]);
+    file.seek(SeekFrom::End(-8)).ok()?;
+    file.read_exact(&mut length).ok()?;
+    let footer = -8 - i64::from(u32::from_le_bytes(length));
+    file.seek(SeekFrom::End(footer)).ok()?;
+    file.read_exact(&mut top).ok()?;
+    let count = match top {
+        [0x15, 0..0x80, 0x19, 0xf0..=0xff, varint @ ..] => {
+            let last = varint.iter().position(|&byte| byte < 0x80)?;
+            let digits = varint[..=last].iter().rev();
+            digits.fold(0, |count, byte| count << 7 | u64::from(byte & 0x7f))
+        }
+        [0x15, 0..0x80, 0x19, short, ..] => u64::from(short >> 4),
+        _ => return None,
+    };
+    count.checked_sub(1)
 }
 
 fn decode(file: impl ChunkReader + 'static) -> Result<(Source, Option<String>), FormatError> {

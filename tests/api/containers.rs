@@ -200,3 +200,38 @@ async fn vast_or_damaged_containers_are_refused() {
         app.post_csv(READINGS, file).await.refused(status, cause);
     }
 }
+
+/// A Parquet file without rows, whose one column lies within groups that each hold the next.
+fn nested_parquet(groups: usize) -> Vec<u8> {
+    let count = groups + 1;
+    let list = [
+        0xfc,
+        count as u8 | 0x80,
+        (count >> 7) as u8 | 0x80,
+        (count >> 14) as u8,
+    ];
+    let footer = [
+        b"\x15\x02\x19".as_slice(),
+        &list,
+        &b"\x35\x00\x18\x01a\x15\x02\x00".repeat(groups),
+        b"\x15\x02\x25\x00\x18\x01a\x00\x16\x00\x19\x0c\x00",
+    ]
+    .concat();
+    let length = (footer.len() as u32).to_le_bytes();
+    [b"PAR1\x15\0".as_slice(), &footer, &length, b"PAR1"].concat()
+}
+
+#[test]
+fn deeply_nested_parquet_does_not_overflow_the_stack() {
+    use hazefield::formats::source::Source;
+    use hazefield::formats::table::{Dialect, Table};
+
+    for (groups, cause) in [
+        (4000, "no column of text"),
+        (20_000, "20000 fields, but the limit is 4000"),
+    ] {
+        let file = Source::Memory(nested_parquet(groups).into());
+        let refusal = Table::open(file, Dialect::default()).err().unwrap();
+        assert!(refusal.to_string().contains(cause), "{refusal}");
+    }
+}
