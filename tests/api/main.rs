@@ -18,6 +18,7 @@ mod exposures;
 mod faults;
 mod fits;
 mod forecasts;
+mod fuzz_seeds;
 mod gis;
 mod hourly;
 mod idempotency;
