@@ -17,6 +17,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Health'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -39,6 +45,12 @@ paths:
             application/openmetrics-text:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -62,6 +74,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Health'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -83,6 +101,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/BaseMap'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -138,6 +162,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -207,6 +237,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Exceedance'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -325,6 +361,12 @@ paths:
                 type: object
             image/tiff: {}
             image/png: {}
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -369,6 +411,12 @@ paths:
             application/geo+json:
               schema:
                 type: object
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -423,6 +471,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -493,6 +547,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Fit'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -562,6 +622,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -809,6 +875,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -957,6 +1029,12 @@ paths:
                 type: object
             image/tiff: {}
             image/png: {}
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -1392,6 +1470,12 @@ paths:
                 type: object
             image/tiff: {}
             image/png: {}
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -1506,6 +1590,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/TileJson'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -1640,6 +1730,12 @@ paths:
           description: The tile
           content:
             image/png: {}
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -1663,6 +1759,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Table_NamedIndex'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -1686,6 +1788,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Table_KeyRecord'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -1762,6 +1870,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Table_LiveSummary'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -1791,6 +1905,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/LiveDetails'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -2099,6 +2219,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -2246,6 +2372,12 @@ paths:
                 type: object
             image/tiff: {}
             image/png: {}
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -2678,6 +2810,12 @@ paths:
                 type: object
             image/tiff: {}
             image/png: {}
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -2791,6 +2929,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/TileJson'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -2924,6 +3068,12 @@ paths:
           description: The tile
           content:
             image/png: {}
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -2948,6 +3098,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Table_Network'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -2977,6 +3133,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/NetworkDetails'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3098,6 +3260,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3127,6 +3295,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Table_Surface'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3270,6 +3444,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Surface'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3346,6 +3526,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Coverage'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3467,6 +3653,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3566,6 +3758,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3699,6 +3897,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3905,6 +4109,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Table_HistoryRow'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -3962,6 +4172,12 @@ paths:
             application/geo+json:
               schema:
                 type: object
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4069,6 +4285,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Table_UploadRecord'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4159,6 +4381,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4227,6 +4455,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Simulation'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4295,6 +4529,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4333,6 +4573,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4368,6 +4614,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Table_NamedStandard'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4423,6 +4675,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4493,6 +4751,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Validation'
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4575,6 +4839,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -4619,6 +4889,12 @@ paths:
             text/csv:
               schema:
                 type: string
+        '206':
+          description: The bytes that `Range` asks for
+          content:
+            '*/*': {}
+        '304':
+          description: '`If-None-Match` holds the current `ETag`'
         default:
           description: The request was not carried out; `detail` says why
           content:
@@ -5313,12 +5589,160 @@ components:
     Exceedance:
       allOf:
       - $ref: '#/components/schemas/Job'
-      - oneOf:
-        - $ref: '#/components/schemas/Origin'
-        - type: 'null'
-      - oneOf:
-        - $ref: '#/components/schemas/ExceedanceResult'
-        - type: 'null'
+      - allOf:
+        - type: object
+          description: What a live model adds to its replies.
+          properties:
+            data_age_steps:
+              type: integer
+              format: int64
+              description: Whole steps that have passed since. The header `hazefield-data-age-seconds` is exact.
+            data_through:
+              type: string
+              description: The newest step with a reading that the reply rests on.
+        - type: object
+          properties:
+            converged:
+              type: boolean
+              description: If false, the chains did not settle and these numbers may be off.
+            fit:
+              type: string
+              format: uuid
+      - allOf:
+        - type: object
+          properties:
+            expected_steps:
+              type: array
+              items:
+                type: array
+                items:
+                  type:
+                  - number
+                  - 'null'
+                  format: double
+            from:
+              type: string
+            joint:
+              $ref: '#/components/schemas/JointMaps'
+              description: For being above at every step.
+            joint_at_least:
+              $ref: '#/components/schemas/JointMaps'
+            p_at_least:
+              type: array
+              items:
+                type: array
+                items:
+                  type:
+                  - number
+                  - 'null'
+                  format: double
+              description: Above it at `min_steps` or more.
+            p_every_step:
+              type: array
+              items:
+                type: array
+                items:
+                  type:
+                  - number
+                  - 'null'
+                  format: double
+              description: Above the threshold at every step.
+            p_mean_above:
+              type: array
+              items:
+                type: array
+                items:
+                  type:
+                  - number
+                  - 'null'
+                  format: double
+              description: The period's mean is above it.
+            percentiles:
+              type: array
+              items:
+                $ref: '#/components/schemas/PercentileMaps'
+            period:
+              type: string
+              description: Such as `all`, `2014-04`, `2014-MAM` or `2014`.
+            period_mean:
+              $ref: '#/components/schemas/SummaryMaps'
+            se_at_least:
+              type: array
+              items:
+                type: array
+                items:
+                  type:
+                  - number
+                  - 'null'
+                  format: double
+            se_every_step:
+              type: array
+              items:
+                type: array
+                items:
+                  type:
+                  - number
+                  - 'null'
+                  format: double
+            se_mean_above:
+              type: array
+              items:
+                type: array
+                items:
+                  type:
+                  - number
+                  - 'null'
+                  format: double
+            to:
+              type: string
+        - type: object
+          properties:
+            lat:
+              type: array
+              items:
+                type: number
+                format: double
+            lon:
+              type: array
+              items:
+                type: number
+                format: double
+            min_steps:
+              type: integer
+              minimum: 0
+            notes:
+              type: array
+              items:
+                type: string
+            overall:
+              $ref: '#/components/schemas/ZoneReport'
+              description: All the cells as one zone.
+            periods:
+              type: array
+              items:
+                $ref: '#/components/schemas/PeriodMaps'
+              description: The months, seasons or years that `by` asked for.
+            realisations:
+              type: integer
+              minimum: 0
+            seed:
+              type: integer
+              format: int64
+              minimum: 0
+            standard:
+              oneOf:
+              - $ref: '#/components/schemas/StandardReport'
+              - type: 'null'
+            steps:
+              type: array
+              items:
+                $ref: '#/components/schemas/StepReport'
+            threshold:
+              type: number
+              format: double
+            unit:
+              type: string
+        description: Each map is `ny` rows, from south to north, of `nx` values. Cells outside a boundary are null.
       - type: object
         properties:
           zones:
@@ -6926,7 +7350,50 @@ components:
       additionalProperties: false
     NamedIndex:
       allOf:
-      - $ref: '#/components/schemas/Index'
+      - type: object
+        required:
+        - title
+        - source
+        - completeness
+        - reference_celsius
+        - categories
+        - scales
+        properties:
+          categories:
+            type: array
+            items:
+              $ref: '#/components/schemas/Category'
+            description: One for each band, from the cleanest. The last also takes any further bands.
+          completeness:
+            $ref: '#/components/schemas/Completeness'
+            description: Whose rules say when an average is complete.
+          from:
+            type:
+            - string
+            - 'null'
+            description: The first day in force. An index can be applied to any date.
+          numbering:
+            oneOf:
+            - $ref: '#/components/schemas/Numbering'
+              description: Without it, the index is the category's number, counted from 1.
+            - type: 'null'
+          reference_celsius:
+            type: number
+            format: double
+            description: The temperature at which gases are converted between mass and volume.
+          scales:
+            type: array
+            items:
+              $ref: '#/components/schemas/Scale'
+          source:
+            type: string
+          title:
+            type: string
+          until:
+            type:
+            - string
+            - 'null'
+            description: The last day in force.
       - type: object
         required:
         - name
@@ -6935,7 +7402,44 @@ components:
             type: string
     NamedStandard:
       allOf:
-      - $ref: '#/components/schemas/Standard'
+      - type: object
+        required:
+        - title
+        - source
+        - limits
+        properties:
+          completeness:
+            $ref: '#/components/schemas/Completeness'
+          coverage:
+            type:
+            - number
+            - 'null'
+            format: double
+            description: The share of a year that a station must have measured to show compliance. The default is 0.75.
+          from:
+            type:
+            - string
+            - 'null'
+            description: The first day in force. A standard can be applied to any year.
+          limits:
+            type: array
+            items:
+              $ref: '#/components/schemas/Limit'
+          reference_celsius:
+            type:
+            - number
+            - 'null'
+            format: double
+            description: The temperature at which gases are converted between mass and volume. The default is 20.
+          source:
+            type: string
+          title:
+            type: string
+          until:
+            type:
+            - string
+            - 'null'
+            description: The last day in force.
       - type: object
         required:
         - name
@@ -7021,9 +7525,16 @@ components:
       additionalProperties: false
     Origin:
       allOf:
-      - oneOf:
-        - $ref: '#/components/schemas/Freshness'
-        - type: 'null'
+      - type: object
+        description: What a live model adds to its replies.
+        properties:
+          data_age_steps:
+            type: integer
+            format: int64
+            description: Whole steps that have passed since. The header `hazefield-data-age-seconds` is exact.
+          data_through:
+            type: string
+            description: The newest step with a reading that the reply rests on.
       - type: object
         required:
         - fit
@@ -7845,9 +8356,31 @@ components:
     Simulation:
       allOf:
       - $ref: '#/components/schemas/Job'
-      - oneOf:
-        - $ref: '#/components/schemas/SimulationResult'
-        - type: 'null'
+      - type: object
+        description: What a simulation that succeeded adds to its job.
+        properties:
+          from:
+            type: string
+            description: The first step.
+          notes:
+            type: array
+            items:
+              type: string
+          readings:
+            type: integer
+            minimum: 0
+          seed:
+            type: integer
+            format: int64
+            minimum: 0
+          stations:
+            type: integer
+            minimum: 0
+          to:
+            type: string
+            description: The last step.
+          unit:
+            type: string
     SimulationRequest:
       type: object
       required:
@@ -8856,7 +9389,50 @@ components:
           type: array
           items:
             allOf:
-            - $ref: '#/components/schemas/Index'
+            - type: object
+              required:
+              - title
+              - source
+              - completeness
+              - reference_celsius
+              - categories
+              - scales
+              properties:
+                categories:
+                  type: array
+                  items:
+                    $ref: '#/components/schemas/Category'
+                  description: One for each band, from the cleanest. The last also takes any further bands.
+                completeness:
+                  $ref: '#/components/schemas/Completeness'
+                  description: Whose rules say when an average is complete.
+                from:
+                  type:
+                  - string
+                  - 'null'
+                  description: The first day in force. An index can be applied to any date.
+                numbering:
+                  oneOf:
+                  - $ref: '#/components/schemas/Numbering'
+                    description: Without it, the index is the category's number, counted from 1.
+                  - type: 'null'
+                reference_celsius:
+                  type: number
+                  format: double
+                  description: The temperature at which gases are converted between mass and volume.
+                scales:
+                  type: array
+                  items:
+                    $ref: '#/components/schemas/Scale'
+                source:
+                  type: string
+                title:
+                  type: string
+                until:
+                  type:
+                  - string
+                  - 'null'
+                  description: The last day in force.
             - type: object
               required:
               - name
@@ -8883,7 +9459,44 @@ components:
           type: array
           items:
             allOf:
-            - $ref: '#/components/schemas/Standard'
+            - type: object
+              required:
+              - title
+              - source
+              - limits
+              properties:
+                completeness:
+                  $ref: '#/components/schemas/Completeness'
+                coverage:
+                  type:
+                  - number
+                  - 'null'
+                  format: double
+                  description: The share of a year that a station must have measured to show compliance. The default is 0.75.
+                from:
+                  type:
+                  - string
+                  - 'null'
+                  description: The first day in force. A standard can be applied to any year.
+                limits:
+                  type: array
+                  items:
+                    $ref: '#/components/schemas/Limit'
+                reference_celsius:
+                  type:
+                  - number
+                  - 'null'
+                  format: double
+                  description: The temperature at which gases are converted between mass and volume. The default is 20.
+                source:
+                  type: string
+                title:
+                  type: string
+                until:
+                  type:
+                  - string
+                  - 'null'
+                  description: The last day in force.
             - type: object
               required:
               - name

@@ -3,7 +3,7 @@
 use axum::http::Method;
 use utoipa::OpenApi as _;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
+use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Response, ResponseBuilder};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::table::Format;
@@ -44,6 +44,9 @@ pub fn with_problems(mut api: OpenApi) -> OpenApi {
         for (method, operation) in operations {
             let Some(operation) = operation else { continue };
             access::describe(&method, route, operation);
+            if method == Method::GET {
+                operation.responses.responses.extend(conditional_replies());
+            }
             operation
                 .responses
                 .responses
@@ -51,6 +54,18 @@ pub fn with_problems(mut api: OpenApi) -> OpenApi {
         }
     }
     api
+}
+
+/// What the cache makes of a successful read, given the request's headers.
+fn conditional_replies() -> [(String, RefOr<Response>); 2] {
+    let part = ResponseBuilder::new()
+        .description("The bytes that `Range` asks for")
+        .content("*/*", Content::default());
+    let unchanged = Response::new("`If-None-Match` holds the current `ETag`");
+    [
+        ("206".into(), part.build().into()),
+        ("304".into(), unchanged.into()),
+    ]
 }
 
 pub fn routes(api: OpenApi) -> SwaggerUi {

@@ -18,6 +18,7 @@ mod exposures;
 pub mod extract;
 mod fields;
 mod fits;
+mod flattened;
 mod forecast;
 mod front;
 mod health;
@@ -100,7 +101,7 @@ fn resources() -> OpenApiRouter<AppState> {
 
 /// The description of every route.
 pub fn openapi() -> utoipa::openapi::OpenApi {
-    docs::with_problems(resources().into_openapi())
+    docs::with_problems(flattened::corrected(resources().into_openapi()))
 }
 
 pub fn router(state: AppState) -> Router {
