@@ -13,14 +13,15 @@ pub fn clear(data: &Path, socket_lock: &Path) {
     let Ok(text) = fs::read_to_string(&pid_file) else {
         return;
     };
+    // Backends notice their server's death only when they next wait for something. A server whose
+    // service was killed as it started can miss the signal to stop, and never serve or end.
+    for orphan in working_in(data).filter(|&pid| is_postgres(pid)) {
+        let _ = kill(Pid::from_raw(orphan), Signal::SIGKILL);
+    }
     // Postgres itself takes a zombie, or a stranger with the same number, for a running server.
     let server = text.lines().next().and_then(|pid| pid.parse().ok());
     if server.is_some_and(is_postgres) {
         return;
-    }
-    // Backends notice their server's death only when they next wait for something.
-    for orphan in working_in(data).filter(|&pid| is_postgres(pid)) {
-        let _ = kill(Pid::from_raw(orphan), Signal::SIGKILL);
     }
     let _ = fs::remove_file(socket_lock);
     let _ = fs::remove_file(pid_file);
