@@ -26,6 +26,7 @@ mod indices;
 mod jobs;
 mod keys;
 mod limits;
+mod limits_page;
 mod live;
 mod maps;
 mod networks;

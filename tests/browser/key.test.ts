@@ -39,3 +39,22 @@ test("a public network and its baseline fit are read without a key", async (cont
   await user.settles();
   assert.equal(await user.page.getByRole("button", { name: "Delete" }).count(), 0);
 });
+
+test("a key without the scope is told why, stays in use, and can be exchanged", async (context) => {
+  const network = await loadPanel(service);
+  await service.call("POST", "fits", { network, pollutant: "pm10", model: "idw" });
+  const request = { name: "reader", scopes: ["read"], networks: [network] };
+  const { key } = await service.call<{ key: string }>("POST", "keys", request);
+  const user = await Visitor.open(context, `/#/fits?network=${network}`);
+  await user.enterKey(key);
+  await user.follow("PM10 · idw");
+  await user.sees("Nothing was sampled.");
+  await user.press("Delete");
+  await user.press("Delete");
+  await user.sees("Not allowed: this needs a key with the scope");
+  assert.equal(await user.page.evaluate(() => sessionStorage.getItem("hazefield-key")), key);
+  await user.enterKey();
+  await user.seesHeading("New fit");
+  user.forgive(401);
+  user.forgive(403);
+});
