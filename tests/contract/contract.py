@@ -33,7 +33,7 @@ HEADERS = [{"If-None-Match": "*"}, {"Range": "bytes=0-9"}, {"Range": "bytes=9999
 QUERIES: dict[str, dict[str, Any]] = {
     "compliance": {"pollutant": POLLUTANT, "standard": "who-2021"},
     "coverage": {"pollutant": POLLUTANT},
-    "episodes": {"pollutant": POLLUTANT, "breaks": "20"},
+    "episodes": {"pollutant": POLLUTANT, "breaks": "20,30", "step": "day"},
     "{network}/indices": {"index": "us-aqi", "step": "day"},
     "realisations/{number}": {"from": DAY, "nx": 4, "ny": 4},
     "exceedances/{id}/map": {},
