@@ -200,3 +200,23 @@ async fn every_reply_has_a_request_id_and_a_plain_one_is_kept() {
     let made = [id("a \"b\" status=200").await, id("").await];
     assert!(made[0] != made[1] && made.iter().all(|id| id.parse::<u64>().is_ok()));
 }
+
+#[tokio::test]
+async fn a_revoked_key_loses_cached_results_in_every_process_within_a_second() {
+    let (app, _) = in_service(pinned()).await;
+    let made = app
+        .post("/v1/keys", json!({"name": "wall", "scopes": ["read"]}))
+        .await
+        .ok();
+    let key = made["key"].as_str().unwrap();
+    let (here, there) = (app.with_key(key), app.another_process().await.with_key(key));
+    let forecast = format!("{LIVE}/forecast");
+    for reader in [&here, &there, &here, &there] {
+        reader.get(&forecast).await.ok();
+    }
+    app.delete(&format!("/v1/keys/{}", made["id"].as_str().unwrap()))
+        .await;
+    here.get(&forecast).await.refused(401, "revoked");
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    there.get(&forecast).await.refused(401, "revoked");
+}
