@@ -1,13 +1,13 @@
 //! Decodes the plain columns of a Parquet file. Lists, maps and groups are named in a note.
 
 use std::fmt::Display;
-use std::io::SeekFrom;
+use std::io::{Read, SeekFrom};
 use std::thread;
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
 use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit};
-use parquet::file::metadata::ParquetMetaData;
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::schema::types::Type;
@@ -20,11 +20,15 @@ use super::unpacked::{Unpacked, number_text};
 const MAX_GROUP_MIB: i64 = 256;
 /// Columns and the groups that nest them.
 const MAX_SCHEMA_FIELDS: u64 = 4000;
+/// The library copies a group's name for every column within it.
+const MAX_SCHEMA_KIB: u64 = 256;
 /// The library recurses once for each level of nesting, and an overflow would end the process.
 const STACK_BYTES: usize = MAX_SCHEMA_FIELDS as usize * (16 << 10);
 
 pub(super) fn unpack(source: &Source) -> Result<(Source, Option<String>), FormatError> {
-    let fields = schema_fields(source).ok_or_else(|| unreadable("it is damaged or cut short"))?;
+    let damaged = || unreadable("it is damaged or cut short");
+    let top = footer_top(source).ok_or_else(damaged)?;
+    let fields = schema_fields(&top).ok_or_else(damaged)?;
     if fields > MAX_SCHEMA_FIELDS {
         return Err(FormatError::TooLarge(format!(
             "the Parquet schema has {fields} fields, but the limit is {MAX_SCHEMA_FIELDS}"
@@ -33,9 +37,16 @@ pub(super) fn unpack(source: &Source) -> Result<(Source, Option<String>), Format
     let source = source.clone();
     let decoder = thread::Builder::new()
         .stack_size(STACK_BYTES)
-        .spawn(move || match source {
-            Source::Memory(bytes) => decode(bytes),
-            Source::File(file) => decode(file.reopen()?),
+        .spawn(move || {
+            ParquetMetaDataReader::decode_schema(&top).map_err(|_| {
+                unreadable(format!(
+                    "its schema is damaged, or over the limit of {MAX_SCHEMA_KIB} KiB"
+                ))
+            })?;
+            match source {
+                Source::Memory(bytes) => decode(bytes),
+                Source::File(file) => decode(file.reopen()?),
+            }
         })?;
     // The library panics on some damaged files, and on types that it does not know.
     decoder
@@ -43,15 +54,20 @@ pub(super) fn unpack(source: &Source) -> Result<(Source, Option<String>), Format
         .unwrap_or_else(|_| Err(unreadable("it is damaged, or has a column of a rare type")))
 }
 
-/// The footer, in Thrift's compact encoding, opens with a version and the list of the schema's root and fields.
-fn schema_fields(source: &Source) -> Option<u64> {
-    let (mut file, mut length, mut top) = (source.raw().ok()?, [0; 4], [0; 9]);
+/// As much of the footer as a schema may fill.
+fn footer_top(source: &Source) -> Option<Vec<u8>> {
+    let (mut file, mut length, mut top) = (source.raw().ok()?, [0; 4], Vec::new());
     file.seek(SeekFrom::End(-8)).ok()?;
     file.read_exact(&mut length).ok()?;
     let footer = -8 - i64::from(u32::from_le_bytes(length));
     file.seek(SeekFrom::End(footer)).ok()?;
-    file.read_exact(&mut top).ok()?;
-    let count = match top {
+    file.take(MAX_SCHEMA_KIB << 10).read_to_end(&mut top).ok()?;
+    Some(top)
+}
+
+/// The footer, in Thrift's compact encoding, opens with a version and the list of the schema's root and fields.
+fn schema_fields(footer: &[u8]) -> Option<u64> {
+    let count = match *footer.first_chunk::<9>()? {
         [0x15, 0..0x80, 0x19, 0xf0..=0xff, varint @ ..] => {
             let last = varint.iter().position(|&byte| byte < 0x80)?;
             let digits = varint[..=last].iter().rev();

@@ -4,6 +4,7 @@ use thread_priority::ThreadPriority;
 
 use super::{JobError, compute};
 use crate::settings::WorkerSettings;
+use crate::stats::pace;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Threads {
@@ -32,9 +33,11 @@ impl Threads {
             .num_threads(self.count)
             .thread_name(|index| format!("job-{index}"))
             .start_handler(move |_| {
-                if self.low_priority
-                    && let Err(error) = lower_priority()
-                {
+                if !self.low_priority {
+                    return;
+                }
+                pace::mark_thread_as_background();
+                if let Err(error) = lower_priority() {
                     tracing::warn!(%error, "a job runs at normal priority");
                 }
             })

@@ -49,6 +49,7 @@ impl Progress {
     }
 
     pub fn check(&self) -> Result<(), ModelError> {
+        crate::stats::pace::give_way();
         match self.shared.cancelled.load(Relaxed) {
             true => Err(ModelError::Cancelled),
             false => Ok(()),

@@ -142,6 +142,7 @@ impl Gaps {
         let (mut solution, mut direction, mut scratch) = (zeros(), zeros(), zeros());
         let mut last_error = f64::INFINITY;
         for _ in 0..MAX_ITERATIONS {
+            super::pace::give_way();
             self.precondition(guide, remainder, &mut scratch);
             let error = dot(remainder, &scratch);
             if error.is_nan() || error < TOLERANCE {

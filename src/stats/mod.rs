@@ -21,6 +21,7 @@ pub mod matern;
 pub mod mixture;
 pub mod moments;
 pub mod neighbours;
+pub mod pace;
 pub mod penalised;
 pub mod precision;
 pub mod proposal;

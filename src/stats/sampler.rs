@@ -99,6 +99,7 @@ impl<W: Walker> Chain<W> {
     fn iterate(&mut self, blocks: &[Block], proposals: &[Proposal]) {
         for ((block, proposal), mileage) in blocks.iter().zip(proposals).zip(&mut self.mileages) {
             for _ in 0..block.moves {
+                super::pace::give_way();
                 let step = proposal.propose(self.walker.point(), &mut self.stream);
                 let Some((density, candidate)) = self.walker.evaluate(&step.point) else {
                     self.failed_proposals += 1;

@@ -126,6 +126,32 @@ async fn each_encoding_has_a_strong_tag_that_gives_304() {
 }
 
 #[tokio::test]
+async fn a_large_reply_is_compressed_only_if_it_leaves_the_machine() {
+    let app = TestApp::start().await;
+    load_network(&app).await;
+    let (fit, _) = fit(&app, json!({})).await;
+    let map = format!("{fit}/map?date=2020-01-07&nx=200&ny=200");
+    let local = || {
+        app.request(Method::GET, &map)
+            .header("accept-encoding", "gzip")
+    };
+    for (request, is_packed) in [
+        (local(), false),
+        (local().header("x-forwarded-for", "192.0.2.1"), true),
+    ] {
+        assert_eq!(
+            request
+                .send()
+                .await
+                .unwrap()
+                .headers()
+                .contains_key("content-encoding"),
+            is_packed
+        );
+    }
+}
+
+#[tokio::test]
 async fn new_readings_reach_this_process_at_once_and_another_within_a_second() {
     let (app, _) = in_service(pinned()).await;
     let other = app.another_process().await;

@@ -202,7 +202,7 @@ async fn vast_or_damaged_containers_are_refused() {
 }
 
 /// A Parquet file without rows, whose one column lies within groups that each hold the next.
-fn nested_parquet(groups: usize) -> Vec<u8> {
+fn nested_parquet(groups: usize, name_bytes: u8) -> Vec<u8> {
     let count = groups + 1;
     let list = [
         0xfc,
@@ -213,7 +213,14 @@ fn nested_parquet(groups: usize) -> Vec<u8> {
     let footer = [
         b"\x15\x02\x19".as_slice(),
         &list,
-        &b"\x35\x00\x18\x01a\x15\x02\x00".repeat(groups),
+        &[
+            b"\x35\x00\x18".as_slice(),
+            &[name_bytes],
+            &vec![b'a'; name_bytes.into()],
+            b"\x15\x02\x00",
+        ]
+        .concat()
+        .repeat(groups),
         b"\x15\x02\x25\x00\x18\x01a\x00\x16\x00\x19\x0c\x00",
     ]
     .concat();
@@ -226,11 +233,12 @@ fn deeply_nested_parquet_does_not_overflow_the_stack() {
     use hazefield::formats::source::Source;
     use hazefield::formats::table::{Dialect, Table};
 
-    for (groups, cause) in [
-        (4000, "no column of text"),
-        (20_000, "20000 fields, but the limit is 4000"),
+    for (groups, name_bytes, cause) in [
+        (4000, 1, "no column of text"),
+        (4000, 100, "limit of 256 KiB"),
+        (20_000, 1, "20000 fields, but the limit is 4000"),
     ] {
-        let file = Source::Memory(nested_parquet(groups).into());
+        let file = Source::Memory(nested_parquet(groups, name_bytes).into());
         let refusal = Table::open(file, Dialect::default()).err().unwrap();
         assert!(refusal.to_string().contains(cause), "{refusal}");
     }

@@ -1,9 +1,10 @@
 //! Answers a request from a finished reply: validators, ranges, compression and how long to keep it (RFC 9110, 9111).
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::body::{Body, HttpBody};
-use axum::extract::Request;
+use axum::extract::{ConnectInfo, Request};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -14,11 +15,16 @@ use super::{CACHE_STATUS, Representation};
 use crate::api::Problem;
 use crate::api::origin::DataEnd;
 
+/// Where no network is crossed, packing and unpacking more than this is a wait that users notice.
+const MAX_LOCAL_GZIP_BYTES: usize = 1 << 20;
+
 /// What a request's headers ask of the reply's form.
 pub struct Wishes {
     is_read: bool,
     has_key: bool,
     takes_gzip: bool,
+    /// The client is on this machine, and not a proxy.
+    is_local: bool,
     held_tags: Vec<String>,
     range: Option<String>,
     if_range: Option<HeaderValue>,
@@ -53,6 +59,7 @@ impl Wishes {
     pub fn of(request: &Request) -> Self {
         let (headers, method) = (request.headers(), request.method());
         let range = headers.get(header::RANGE).filter(|_| method == Method::GET);
+        let peer = request.extensions().get::<ConnectInfo<SocketAddr>>();
         // A proxy that recompresses a reply marks its tag as weak.
         let held = |tag: &str| tag.trim_start_matches("W/").to_owned();
         Self {
@@ -62,6 +69,8 @@ impl Wishes {
             takes_gzip: range.is_none()
                 && method != Method::HEAD
                 && listed(headers, header::ACCEPT_ENCODING).any(accepts_gzip),
+            is_local: !headers.contains_key("x-forwarded-for")
+                && peer.is_some_and(|peer| peer.ip().to_canonical().is_loopback()),
             held_tags: listed(headers, header::IF_NONE_MATCH).map(held).collect(),
             range: range
                 .and_then(|range| range.to_str().ok())
@@ -71,7 +80,8 @@ impl Wishes {
     }
 
     pub async fn answer(&self, finished: &Representation) -> Result<Response, Problem> {
-        let gzipped = match self.takes_gzip {
+        let is_slower = self.is_local && finished.plain.bytes.len() > MAX_LOCAL_GZIP_BYTES;
+        let gzipped = match self.takes_gzip && !is_slower {
             true => finished.gzipped().await?,
             false => None,
         };
