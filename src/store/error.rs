@@ -1,5 +1,7 @@
 //! Why the store could not do what was asked.
 
+use sqlx::postgres::{PgDatabaseError, PgSeverity};
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     /// The text is a whole sentence for the user, as in the next two.
@@ -30,9 +32,14 @@ impl StoreError {
         // Then read-only, as a server is during a failover, and a hosted one when it is full.
         const CLASSES: [&str; 6] = ["08", "40", "53", "57", "58", "25006"];
         match self {
-            Self::Database(sqlx::Error::Database(error)) => error
-                .code()
-                .is_some_and(|code| CLASSES.iter().any(|class| code.starts_with(class))),
+            Self::Database(sqlx::Error::Database(error)) => {
+                // On a full disk, a new session can end with an error of no particular class.
+                let severity = error.try_downcast_ref().map(PgDatabaseError::severity);
+                matches!(severity, Some(PgSeverity::Fatal | PgSeverity::Panic))
+                    || error
+                        .code()
+                        .is_some_and(|code| CLASSES.iter().any(|class| code.starts_with(class)))
+            }
             Self::Database(
                 sqlx::Error::Io(_)
                 | sqlx::Error::Tls(_)
