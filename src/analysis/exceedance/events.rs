@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::plan::Layout;
+use super::Layout;
 use super::summary::standard_error;
 use crate::stats::batch::{BATCH, Batch};
 use crate::stats::lanes::keep_loop;

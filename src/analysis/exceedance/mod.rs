@@ -1,7 +1,10 @@
 //! Probabilities of exceeding a threshold or a standard, counted from any model's joint realisations.
 
 mod events;
+mod feasibility;
+mod layout;
 mod limits;
+mod maps;
 mod measure;
 mod periods;
 mod plan;
@@ -10,11 +13,14 @@ mod report;
 mod request;
 mod summary;
 mod tally;
+mod zone_report;
 mod zones;
 
-pub use plan::{Areas, Layout, Plan};
-pub use report::{Layer, Outcome, Report, StepMap, ZoneReport};
+pub use layout::{Areas, Layer, Layout};
+pub use plan::Plan;
+pub use report::{Outcome, Report, StepMap};
 pub use request::ExceedanceRequest;
+pub use zone_report::ZoneReport;
 
 use super::Fitted;
 use super::covariates::TargetCovariates;

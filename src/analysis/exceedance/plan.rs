@@ -1,76 +1,18 @@
 //! Checks a request and settles all that its job will need, before the job is queued.
 
-use std::ops::Range;
-
-use rstar::RTree;
 use serde::{Deserialize, Serialize};
 
 use super::limits::Assessment;
 use super::measure::{Measure, Statistic};
 use super::periods::{Grouping, Period};
 use super::zones::{self, Weights, Zone};
-use super::{ExceedanceRequest, Layer, population};
-use crate::air::calendar::{Calendar, Step};
+use super::{Areas, ExceedanceRequest, Layout, population};
+use crate::air::calendar::Step;
 use crate::air::completeness::Completeness;
 use crate::air::standards::{Standards, rank_from_top};
-use crate::analysis::covariates::TargetCovariates;
-use crate::analysis::grid::{Grid, GridRequest};
-use crate::analysis::region::{Region, cells_within};
 use crate::analysis::{CovariatePolicy, Fitted, check_range};
 use crate::models::ModelError;
-use crate::models::predictor::{CovariateSource, Place, Target};
-use crate::models::progress::Progress;
-use crate::models::scene::{BATCH, Scene, gather};
-use crate::models::surface::Surface;
-use crate::stats::sphere::chord;
-
-/// Three years of hours.
-const MAX_STEPS: usize = 26_304;
-const MAX_TALLY_MIB: usize = 1536;
-const MAX_BATCH_MIB: usize = 256;
-const MAX_RESULT_NUMBERS: usize = 5_000_000;
-/// Some cell must be this near a station.
-const REACH_KM: f64 = 250.0;
-
-/// The request's shapes and population, once read.
-#[derive(Default)]
-pub struct Areas {
-    pub boundary: Option<Region>,
-    pub zones: Vec<(String, Region)>,
-    pub population: Option<Surface>,
-}
-
-/// The cells, steps and realisations of a run.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Layout {
-    pub grid: Grid,
-    /// The cells that are simulated, in order.
-    pub inside: Vec<usize>,
-    pub calendar: Calendar,
-    pub steps: Range<i64>,
-    pub realisations: usize,
-}
-
-impl Layout {
-    pub(super) fn places(&self) -> Vec<Place> {
-        self.inside
-            .iter()
-            .map(|&cell| Place {
-                position: self.grid.centre(cell),
-                station: None,
-            })
-            .collect()
-    }
-
-    /// Lays out a value for each simulated cell as rows of the grid.
-    pub fn layer<T: Clone>(&self, values: impl IntoIterator<Item = T>) -> Layer<T> {
-        let mut rows = vec![vec![None; self.grid.nx]; self.grid.ny];
-        for (&cell, value) in self.inside.iter().zip(values) {
-            rows[cell / self.grid.nx][cell % self.grid.nx] = Some(value);
-        }
-        rows
-    }
-}
+use crate::models::predictor::Target;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -102,7 +44,7 @@ impl Plan {
         standards: &Standards,
     ) -> Result<Self, ModelError> {
         request.check()?;
-        let (data, layout) = (fitted.data(), layout(fitted, request, areas)?);
+        let (data, layout) = (fitted.data(), Layout::new(fitted, request, areas)?);
         let steps = layout.steps.clone().count();
         let assess = |name: &str| {
             let standard = standards.find(name).map_err(ModelError::Invalid)?;
@@ -226,163 +168,4 @@ impl Plan {
         );
         measures
     }
-
-    fn check_size(&self, fitted: &Fitted) -> Result<(), ModelError> {
-        let Layout {
-            grid,
-            inside,
-            realisations,
-            ..
-        } = &self.layout;
-        let (cells, steps, measures) = (inside.len(), self.periods[0].span.len(), self.measures());
-        let events: usize = measures.iter().map(|measure| measure.bounds.len()).sum();
-        let mapped = measures.iter().filter(|measure| measure.mapped).count();
-        let tally = cells
-            * ((steps + events) * (4 * realisations.div_ceil(BATCH) + 4)
-                + mapped * 4 * realisations)
-            + self.periods.len() * self.zones.len() * 16 * realisations;
-        let held_at = |step: usize| -> usize {
-            let active = measures
-                .iter()
-                .filter(|measure| measure.spans.iter().any(|span| span.contains(&step)));
-            active
-                .map(|measure| measure.depth(0).0 * (1 + usize::from(!measure.bounds.is_empty())))
-                .sum()
-        };
-        let held = self
-            .periods
-            .iter()
-            .map(|period| held_at(period.span.start))
-            .max()
-            .unwrap_or(0);
-        let numbers = grid.cells() * (4 * events + 5 * mapped) + self.zones.len() * 20 * events;
-        for (size, limit, what, remedy) in [
-            (
-                cells * steps,
-                fitted.predictor.max_nodes(),
-                "nodes",
-                "cells or steps",
-            ),
-            (
-                tally >> 20,
-                MAX_TALLY_MIB,
-                "MiB of counts",
-                "cells, steps, realisations, periods or percentiles",
-            ),
-            (
-                (cells * held * 4 * BATCH) >> 20,
-                MAX_BATCH_MIB,
-                "MiB for each thread",
-                "cells or percentiles",
-            ),
-            (
-                numbers,
-                MAX_RESULT_NUMBERS,
-                "numbers in the result",
-                "cells, periods, zones or percentiles",
-            ),
-        ] {
-            if size > limit {
-                return Err(ModelError::Invalid(format!(
-                    "{cells} cells × {steps} steps × {realisations} realisations need {size} {what}, but the limit is {limit}: ask for fewer {remedy}"
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    /// Refuses a grid out of the stations' reach, unknown covariates, and a model without joint draws.
-    fn check_model(&self, fitted: &Fitted) -> Result<(), ModelError> {
-        let (places, stations) = (self.layout.places(), RTree::bulk_load(fitted.sites.clone()));
-        let gaps = places.iter().filter_map(|place| {
-            let centre = place.position.cartesian();
-            stations
-                .nearest_neighbor(centre)
-                .map(|&station| chord(centre, station))
-        });
-        let nearest = gaps.fold(f64::INFINITY, f64::min);
-        if nearest > REACH_KM {
-            return Err(ModelError::Invalid(format!(
-                "the grid is {nearest:.0} km from the nearest station, but must come within {REACH_KM} km: check bbox, and that positions are lon then lat"
-            )));
-        }
-        let covariates = TargetCovariates::new(fitted, &places, &|_, _| None, self.covariates);
-        let ends = [self.layout.steps.start, self.layout.steps.end - 1];
-        let scene = Scene {
-            places: &places,
-            steps: &ends,
-            wanted: None,
-            covariates: &covariates,
-            target: self.target,
-            continuous: true,
-            realisations: 0,
-            seed: self.seed,
-            progress: &Progress::default(),
-        };
-        for covariate in 0..fitted.covariates.len() {
-            for end in 0..ends.len() {
-                covariates.fill(covariate, &scene.cells(end), &mut vec![0.0; places.len()])?;
-            }
-        }
-        gather(
-            &*fitted.predictor,
-            &Scene {
-                places: &places[..1],
-                steps: &ends[..1],
-                ..scene
-            },
-        )
-        .map(drop)
-    }
-}
-
-fn layout(
-    fitted: &Fitted,
-    request: &ExceedanceRequest,
-    areas: &Areas,
-) -> Result<Layout, ModelError> {
-    let data = fitted.data();
-    let span = |field: &str, text: &Option<String>, default: i64| match text {
-        Some(text) => data
-            .calendar
-            .parse_span(text)
-            .map_err(|error| ModelError::Invalid(format!("{field}: {error}"))),
-        None => Ok(default..=default),
-    };
-    let (first, last) = (
-        *span("from", &request.from, data.first)?.start(),
-        *span("to", &request.to, data.last())?.end(),
-    );
-    fitted.check_period(&(first..=last))?;
-    check_range(
-        "the number of steps",
-        (last - first + 1) as f64,
-        1.0..=MAX_STEPS as f64,
-    )?;
-
-    let around_zones = (areas.zones.iter().map(|(_, region)| region.bbox())).reduce(|a, b| {
-        [
-            a[0].min(b[0]),
-            a[1].min(b[1]),
-            a[2].max(b[2]),
-            a[3].max(b[3]),
-        ]
-    });
-    let grid = GridRequest {
-        bbox: request
-            .bbox
-            .or(areas.boundary.as_ref().map(Region::bbox))
-            .or(around_zones),
-        nx: request.nx,
-        ny: request.ny,
-        resolution_km: request.resolution_km,
-    };
-    let grid = Grid::new(&grid, &data.positions())?;
-    Ok(Layout {
-        inside: cells_within(&grid, areas.boundary.as_ref())?,
-        grid,
-        calendar: data.calendar.clone(),
-        steps: first..last + 1,
-        realisations: request.realisations,
-    })
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::events::Events;
-use super::plan::{Layout, Plan};
 use super::summary::{Summary, standard_error};
+use super::{Layout, Plan};
 use crate::analysis::check_range;
 use crate::analysis::region::Region;
 use crate::models::ModelError;
