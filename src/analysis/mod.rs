@@ -1,5 +1,6 @@
 //! Maps and predictions, written once against the model interface.
 
+mod bounds;
 pub mod compliance;
 mod covariates;
 pub mod episodes;
@@ -22,24 +23,4 @@ pub mod validation;
 pub use fitted::{Fitted, MAX_HORIZON_STEPS};
 pub use statistics::{CovariatePolicy, Options, Statistic, Statistics};
 
-use std::ops::RangeInclusive;
-
-use crate::models::ModelError;
-
-/// Refuses a number outside its bounds, NaN included.
-fn check_range(field: &str, value: f64, bounds: RangeInclusive<f64>) -> Result<(), ModelError> {
-    match bounds.contains(&value) {
-        true => Ok(()),
-        false => Err(ModelError::Invalid(format!(
-            "{field} is {}, but must be from {} to {}",
-            format!("{value:?}").trim_end_matches(".0"),
-            bounds.start(),
-            bounds.end()
-        ))),
-    }
-}
-
-/// No concentration or covariate is larger, and sums of such numbers stay finite in single precision.
-const ANY_NUMBER: RangeInclusive<f64> = -1e12..=1e12;
-const LONGITUDES: RangeInclusive<f64> = -180.0..=180.0;
-const LATITUDES: RangeInclusive<f64> = -90.0..=90.0;
+use bounds::{ANY_NUMBER, LATITUDES, LONGITUDES, check_range};

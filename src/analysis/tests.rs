@@ -7,6 +7,7 @@ use super::map::{MapRequest, map};
 use super::predict::{Row, predict};
 use super::*;
 use crate::air::calendar::{Calendar, Step, Zone};
+use crate::models::ModelError;
 use crate::models::dataset::{Covariate, CovariateValues, Dataset, Station};
 use crate::models::predictor::{MAX_CELLS_PER_CALL, Marginals, Predictor, Target, Targets};
 use crate::stats::mixture::Mixtures;

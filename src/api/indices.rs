@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
 use axum::extract::State;
-use axum::http::{Uri, header};
-use axum::response::{IntoResponse, Response};
-use futures_util::{StreamExt, stream};
+use axum::http::Uri;
+use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -14,6 +12,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use super::access::slots::Share;
 use super::access::{Caller, anonymous};
 use super::extract::{Json, NoParameters, Path, Query};
+use super::listing::{self, Group, Listing, Written};
 use super::networks::readable;
 use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
 use super::{AppState, Problem, compute};
@@ -22,7 +21,7 @@ use crate::air::indices::{Categories, Index, Rated, Rater};
 use crate::air::series::DAY;
 use crate::formats::columns::variable_name;
 use crate::models::dataset::Dataset;
-use crate::store::readings::{self, Period, StoredSeries};
+use crate::store::readings::{self, Period};
 use crate::store::{Store, networks, stations};
 
 const COLUMNS: [&str; 10] = [
@@ -167,7 +166,7 @@ async fn rate_readings(
         zone: network.time_zone,
         step: rater.step,
     };
-    let listing = Listing {
+    let listing = Ratings {
         store: state.store.clone(),
         period: Period::parse(calendar, query.from.as_deref(), query.to.as_deref())?,
         rater: Arc::new(rater),
@@ -177,17 +176,18 @@ async fn rate_readings(
         Format::Csv => {
             anonymous::check_export(&state.store, &caller, &series, listing.period.seconds())
                 .await?;
-            Ok(listing.csv(groups, Share::current()?))
+            Ok(listing::csv(listing, groups, Share::current()?))
         }
         Format::Json => {
-            let (table, after) = listing.page(groups, query.after.as_deref(), limit).await?;
+            let (table, after) =
+                listing::page(listing, groups, query.after.as_deref(), limit).await?;
             Ok(table.finish(None, after.map(|after| next_page(&uri, &after))))
         }
     }
 }
 
 #[derive(Clone)]
-struct Listing {
+struct Ratings {
     store: Store,
     period: Period,
     rater: Arc<Rater>,
@@ -196,74 +196,31 @@ struct Listing {
 
 /// Where a page begins: a second, and how many rows of the step that starts then were already sent.
 type Cursor = (i64, usize);
-const BEGINNING: Cursor = (i64::MIN, 0);
 
-impl Listing {
-    fn table(&self, format: Format) -> TableWriter {
-        TableWriter::new(format, &COLUMNS[..self.width()])
+impl Listing for Ratings {
+    type Cursor = Cursor;
+    const BEGINNING: Cursor = (i64::MIN, 0);
+
+    fn parse_cursor(text: &str) -> Option<Cursor> {
+        let mut parts = text.split('_');
+        Some((parts.next()?.parse().ok()?, parts.next()?.parse().ok()?))
     }
 
-    fn width(&self) -> usize {
-        COLUMNS.len() - usize::from(!self.overall)
+    fn cursor_text((second, sent): Cursor) -> String {
+        format!("{second}_{sent}")
     }
 
-    /// Sends a station at a time, so that neither memory nor a connection is held for the whole.
-    fn csv(self, stations: Vec<Vec<StoredSeries>>, share: Share) -> Response {
-        let header = self.table(Format::Csv).drain();
-        let rows = stream::iter(stations).then(move |station| {
-            let (listing, mut table) = (self.clone(), self.table(Format::Csv));
-            table.drain();
-            share.clone().patient().scope(async move {
-                let (mut table, ..) = listing.write(table, station, BEGINNING, usize::MAX).await?;
-                Ok::<_, Problem>(table.drain())
-            })
-        });
-        let body = Body::from_stream(stream::iter([Ok(header)]).chain(rows));
-        ([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], body).into_response()
+    fn columns(&self) -> &'static [&'static str] {
+        &COLUMNS[..COLUMNS.len() - usize::from(!self.overall)]
     }
 
-    /// A page and the `after` of the next, which names a series and a cursor.
-    async fn page(
-        &self,
-        stations: Vec<Vec<StoredSeries>>,
-        after: Option<&str>,
-        mut room: usize,
-    ) -> Result<(TableWriter, Option<String>), Problem> {
-        let resume = |after: &str| {
-            let mut parts = after.split('_');
-            let id: i32 = parts.next()?.parse().ok()?;
-            let place = stations
-                .iter()
-                .position(|all| all.iter().any(|one| one.id == id))?;
-            Some((
-                place,
-                (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?),
-            ))
-        };
-        let (skip, mut cursor) = after
-            .map_or(Some((0, BEGINNING)), resume)
-            .ok_or_else(|| Problem::invalid("after is not from a next link of this listing"))?;
-        let mut table = self.table(Format::Json);
-        for station in stations.into_iter().skip(skip) {
-            let id = station[0].id;
-            let next;
-            (table, room, next) = self.clone().write(table, station, cursor, room).await?;
-            if let Some((second, sent)) = next {
-                return Ok((table, Some(format!("{id}_{second}_{sent}"))));
-            }
-            cursor = BEGINNING;
-        }
-        Ok((table, None))
-    }
-
-    /// Writes up to `room` of a station's rows. Returns the room that is left, and where any further rows begin.
     async fn write(
         self,
         mut table: TableWriter,
-        station: Vec<StoredSeries>,
+        station: Group,
         (since, sent): Cursor,
         room: usize,
-    ) -> Result<(TableWriter, usize, Option<Cursor>), Problem> {
+    ) -> Result<Written<Cursor>, Problem> {
         let (first, last) = self.period.seconds().into_inner();
         let seconds = since.clamp(first, last)..=last;
         // Running averages reach beyond their own step, in both directions.
@@ -292,7 +249,9 @@ impl Listing {
         })
         .await
     }
+}
 
+impl Ratings {
     /// Of one step's pollutants, all or the leading one.
     fn shown<'a>(&self, all: &'a [Rated<'a>]) -> &'a [Rated<'a>] {
         match all.iter().max_by(|a, b| a.rating.severity(&b.rating)) {
@@ -316,6 +275,6 @@ impl Listing {
             Cell::Text(&one.scale.unit),
             Cell::Integer(pollutants as i64),
         ];
-        table.row(cells.into_iter().take(self.width()));
+        table.row(cells.into_iter().take(self.columns().len()));
     }
 }

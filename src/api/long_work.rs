@@ -6,18 +6,10 @@ use tokio::sync::Semaphore;
 
 use super::access::slots::Share;
 use super::{Problem, compute};
-use crate::models::progress::Progress;
+use crate::models::progress::{CancelOnDrop, Progress};
 
 /// Each may hold hundreds of megabytes.
 static TURNS: LazyLock<Arc<Semaphore>> = LazyLock::new(|| Arc::new(Semaphore::new(2)));
-
-struct CancelOnDrop(Progress);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
-}
 
 /// The server drops a handler whose connection closes, and that cancels the work's `Progress`.
 pub async fn compute_while_awaited<T: Send + 'static>(

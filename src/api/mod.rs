@@ -26,6 +26,7 @@ mod indices;
 mod jobs;
 mod keys;
 mod legend;
+mod listing;
 mod live;
 mod long_work;
 mod map;

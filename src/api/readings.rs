@@ -1,10 +1,8 @@
 //! `/v1/networks/{network}/readings`: readings in, and out again as stored or as means.
 
-use axum::body::Body;
 use axum::extract::State;
-use axum::http::{Uri, header};
-use axum::response::{IntoResponse, Response};
-use futures_util::{StreamExt, stream};
+use axum::http::Uri;
+use axum::response::Response;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -12,6 +10,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use super::access::slots::Share;
 use super::access::{Caller, anonymous};
 use super::extract::{Json, Path, Query};
+use super::listing::{self, Group, Listing, Written};
 use super::networks::readable;
 use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
 use super::upload::Upload;
@@ -148,7 +147,7 @@ async fn list_readings(
     {
         return Err(stations::unknown(id).into());
     }
-    let listing = Listing {
+    let listing = Readings {
         store: state.store.clone(),
         period,
         is_averaged: query.step.is_some(),
@@ -161,99 +160,51 @@ async fn list_readings(
         Format::Csv => {
             anonymous::check_export(&state.store, &caller, &series, listing.period.seconds())
                 .await?;
-            Ok(listing.csv(groups, Share::current()?))
+            Ok(listing::csv(listing, groups, Share::current()?))
         }
         Format::Json => {
-            let (table, after) = listing.page(groups, query.after.as_deref(), limit).await?;
+            let (table, after) =
+                listing::page(listing, groups, query.after.as_deref(), limit).await?;
             let unit = variable.and_then(|one| one.unit.as_deref());
             Ok(table.finish(unit, after.map(|after| next_page(&uri, &after))))
         }
     }
 }
 
-/// The series that give one run of rows: one alone, or all that are averaged together.
-type Group = Vec<StoredSeries>;
-
 #[derive(Clone)]
-struct Listing {
+struct Readings {
     store: Store,
     period: Period,
     is_averaged: bool,
 }
 
-impl Listing {
-    fn table(&self, format: Format) -> TableWriter {
-        TableWriter::new(
-            format,
-            &COLUMNS[..if self.is_averaged {
-                MEAN_COLUMNS
-            } else {
-                COLUMNS.len()
-            }],
-        )
+impl Listing for Readings {
+    /// The second at which a row starts.
+    type Cursor = i64;
+    const BEGINNING: i64 = i64::MIN;
+
+    fn parse_cursor(text: &str) -> Option<i64> {
+        text.parse().ok()
     }
 
-    /// Sends a group at a time, so that neither memory nor a connection is held for the whole.
-    fn csv(self, groups: Vec<Group>, share: Share) -> Response {
-        let header = self.table(Format::Csv).drain();
-        let rows = stream::iter(groups).then(move |group| {
-            let (listing, mut table) = (self.clone(), self.table(Format::Csv));
-            table.drain();
-            share.clone().patient().scope(async move {
-                Ok::<_, Problem>(
-                    listing
-                        .write(table, group, i64::MIN, usize::MAX)
-                        .await?
-                        .0
-                        .drain(),
-                )
-            })
-        });
-        let body = Body::from_stream(stream::iter([Ok(header)]).chain(rows));
-        ([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], body).into_response()
+    fn cursor_text(second: i64) -> String {
+        second.to_string()
     }
 
-    /// A page and the cursor of the next, which names a series and a second.
-    async fn page(
-        &self,
-        groups: Vec<Group>,
-        after: Option<&str>,
-        mut room: usize,
-    ) -> Result<(TableWriter, Option<String>), Problem> {
-        let resume = |cursor: &str| {
-            let (id, second) = cursor.split_once('_')?;
-            let id = id.parse::<i32>().ok()?;
-            Some((
-                groups
-                    .iter()
-                    .position(|group| group.iter().any(|one| one.id == id))?,
-                second.parse().ok()?,
-            ))
-        };
-        let (skip, mut since) = after
-            .map_or(Some((0, i64::MIN)), resume)
-            .ok_or_else(|| Problem::invalid("after is not from a next link of this listing"))?;
-        let mut table = self.table(Format::Json);
-        for group in groups.into_iter().skip(skip) {
-            let id = group[0].id;
-            let (written, left_off);
-            (table, written, left_off) = self.clone().write(table, group, since, room).await?;
-            if let Some(second) = left_off {
-                return Ok((table, Some(format!("{id}_{second}"))));
-            }
-            (room, since) = (room - written, i64::MIN);
+    fn columns(&self) -> &'static [&'static str] {
+        match self.is_averaged {
+            true => &COLUMNS[..MEAN_COLUMNS],
+            false => &COLUMNS,
         }
-        Ok((table, None))
     }
 
-    /// Writes up to `room` rows from the second `since`. Returns their count and the next one's start.
     async fn write(
         self,
         mut table: TableWriter,
         group: Group,
         since: i64,
         room: usize,
-    ) -> Result<(TableWriter, usize, Option<i64>), Problem> {
+    ) -> Result<Written<i64>, Problem> {
         let (starts, lead) = if self.is_averaged {
             (self.period.starts(), DAY)
         } else {
@@ -269,11 +220,13 @@ impl Listing {
                 true => self.write_means(&mut table, &series, unit, since, room),
                 false => self.write_stored(&mut table, &series[0], unit, room),
             };
-            Ok((table, count.min(room), left_off))
+            Ok((table, room.saturating_sub(count), left_off))
         })
         .await
     }
+}
 
+impl Readings {
     fn write_means(
         &self,
         table: &mut TableWriter,

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::JobError;
 use super::slots::Slots;
 use super::threads::Threads;
-use crate::models::progress::Progress;
+use crate::models::progress::{CancelOnDrop, Progress};
 use crate::settings::WorkerSettings;
 use crate::store::jobs::Ticket;
 use crate::store::jobs::attempt::{self, Attempt};
@@ -28,15 +28,6 @@ pub struct Runner {
     pub slots: Arc<Slots>,
     /// A job that takes longer goes back to the queue, marked as long.
     turn: Duration,
-}
-
-/// Stops the computation's threads however the attempt ends.
-struct CancelOnDrop(Progress);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
 }
 
 impl Runner {

@@ -39,6 +39,7 @@ use fit::{Fit, FitState};
 use gaussian::Hierarchy;
 use predictor::Predictor;
 use progress::Progress;
+pub(crate) use sanity::within;
 use spec::{ModelKind, ModelSpec};
 
 pub trait Model: Sync {

@@ -65,3 +65,12 @@ impl Progress {
         self.shared.cancelled.store(true, Relaxed);
     }
 }
+
+/// Stops the computation's threads however the wait for it ends.
+pub struct CancelOnDrop(pub Progress);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
