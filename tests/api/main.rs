@@ -25,6 +25,7 @@ mod idempotency;
 mod indices;
 mod jobs;
 mod keys;
+mod layers;
 mod limits;
 mod limits_page;
 mod live;
