@@ -24,7 +24,7 @@ pub struct Fit {
     /// Any other field of a fit, with text or JSON as its value: 'fixed={"range_km": 150}'
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
     set: Vec<(String, String)>,
-    /// Save a map to this file, in the format that its ending names, such as .csv or .json
+    /// Save a map to this file, in the format that its ending names, such as .csv or .tif
     #[arg(long, value_name = "FILE", value_parser = map_file)]
     map: Option<(PathBuf, String)>,
     #[command(flatten)]
@@ -80,7 +80,11 @@ struct MapOptions {
 fn map_file(text: &str) -> Result<(PathBuf, String), &'static str> {
     let path = Path::new(text);
     let ending = path.extension().ok_or("it needs an ending, such as .csv")?;
-    Ok((path.into(), ending.to_string_lossy().to_lowercase()))
+    let format = match ending.to_string_lossy().to_lowercase().as_str() {
+        "tif" | "tiff" => "geotiff".to_owned(),
+        other => other.to_owned(),
+    };
+    Ok((path.into(), format))
 }
 
 impl Fit {
@@ -163,5 +167,21 @@ fn rounded(number: f64) -> String {
         0.0 => "0".into(),
         size @ 1e-3..1e7 => format!("{number:.*}", (3.0 - size.log10().floor()) as usize),
         _ => format!("{number:.2e}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::map_file;
+
+    #[test]
+    fn a_files_ending_names_the_format() {
+        for (file, format) in [
+            ("a.CSV", "csv"),
+            ("a.tif", "geotiff"),
+            ("a.TIFF", "geotiff"),
+        ] {
+            assert_eq!(map_file(file).unwrap().1, format);
+        }
     }
 }
