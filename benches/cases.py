@@ -23,8 +23,14 @@ def fitted(panel: Panel, **options: object) -> Iterator[tuple[Service, str, Cost
     with running() as service:
         service.upload(panel)
         with service.measure() as cost:
-            fit = service.run_job("fits", network=NETWORK, pollutant=panel.pollutant, seed=1, **options)
+            fit = service.run_job(
+                "fits", network=NETWORK, pollutant=panel.pollutant, step=panel.step, seed=1, **options
+            )
         yield service, fit, cost
+
+
+def map_grid(panel: Panel, side: int = MAP_SIDE) -> str:
+    return f"bbox={','.join(map(str, panel.bbox))}&nx={side}&ny={side}"
 
 
 def fit_speed(panel: Panel) -> Iterator[str]:
@@ -36,14 +42,10 @@ def fit_speed(panel: Panel) -> Iterator[str]:
 
 
 def map_speed(panel: Panel) -> Iterator[str]:
-    grid = f"bbox={','.join(map(str, panel.bbox))}&nx={MAP_SIDE}&ny={MAP_SIDE}&threshold=50"
     days = panel.days[:: max(len(panel.days) // 10, 1)]
-    costs = []
     with fitted(panel) as (service, fit, _):
-        for day in [*days, days[-1]]:
-            with service.measure() as cost:
-                service.request("GET", f"{fit}/map?date={day}&{grid}")
-            costs.append(cost)
+        query = f"{map_grid(panel)}&threshold=50"
+        costs = [service.timed("GET", f"{fit}/map?date={day}&{query}") for day in [*days, days[-1]]]
     first, *later, repeated = costs
     yield f"first map of a fit: {first}"
     yield f"another day, median of {len(later)}: {sorted(later, key=lambda cost: cost.seconds)[len(later) // 2]}"

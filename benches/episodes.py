@@ -8,8 +8,7 @@ from service import NETWORK, running
 
 def report_speed(panel: Panel) -> Iterator[str]:
     breaks = ",".join(map(str, panel.readings[panel.pollutant].quantile([0.7, 0.95])))
-    step = "hour" if ":" in panel.days[0] else "day"
-    path = f"/v1/networks/{NETWORK}/episodes?pollutant={panel.pollutant}&breaks={breaks}&step={step}"
+    path = f"/v1/networks/{NETWORK}/episodes?pollutant={panel.pollutant}&breaks={breaks}&step={panel.step}"
     with running() as service:
         service.upload(panel)
         with service.measure() as cost:

@@ -1,18 +1,18 @@
 """Compares `gam` with mgcv's bam at held-out stations: those that the panel lists, or else every fifth."""
 
 import io
-import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 
 from cases import fitted
 from panels import Panel
+from programs import measured, r_script
 from service import as_csv
 
 
 def against_mgcv(panel: Panel) -> Iterator[str]:
+    script = r_script("gam.R", "mgcv")
     if panel.held_out is None:
         panel = panel.without(list(panel.stations["station"][::5]))
     assert panel.held_out is not None
@@ -25,12 +25,13 @@ def against_mgcv(panel: Panel) -> Iterator[str]:
 
         rows = pd.concat([known.assign(held_out=0), unseen.assign(held_out=1)])
         rows["day"] = (pd.to_datetime(rows["time"]) - pd.Timestamp(panel.days[0])).dt.days
-        command = ["Rscript", str(Path(__file__).with_name("gam.R")), *covariates]
-        rmse, seconds, discrete = map(float, subprocess.check_output(command, input=as_csv(rows)).split())
+        output, peer = measured([*script, *covariates], as_csv(rows))
+        rmse, seconds, discrete = map(float, output.split())
         yield (
             f"{', '.join(covariates) or 'no covariates'}: "
-            f"RMSE {(errors**2).mean() ** 0.5:.3f} in {cost.cpu_seconds:.3f} CPU-s; "
-            f"bam {rmse:.3f} in {seconds:.3f} CPU-s, or {discrete:.3f} with discrete = TRUE"
+            f"RMSE {(errors**2).mean() ** 0.5:.3f} in {cost.cpu_seconds:.3f} CPU-s, peak {cost.peak_mib:.0f} MiB; "
+            f"bam {rmse:.3f} in {seconds:.3f} CPU-s, or {discrete:.3f} with discrete = TRUE, "
+            f"peak {peer.peak_mib:.0f} MiB"
         )
 
 

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from outcomes import guarded
 from panels import Panel
+from programs import installed
 from service import NETWORK, as_csv, running
 
 ROWS = 1_000_000
@@ -22,18 +24,19 @@ def hourly_file(stations: pd.DataFrame, seed: int) -> bytes:
     return as_csv(rows[["station", "time"]].assign(pm25=np.random.default_rng(seed).uniform(1, 80, ROWS).round(1)))
 
 
-def bare_copy_seconds(body: bytes) -> float:
+def bare_copy(body: bytes) -> Iterator[str]:
     with tempfile.NamedTemporaryFile() as file:
         file.write(body)
         file.flush()
         psql = ["psql", "-X", "-c", TABLE, "-c", r"\timing", "-c", rf"\copy bare from '{file.name}' csv header"]
-        output = subprocess.check_output(["pg_virtualenv", "-t", "-o", "fsync=on", *psql], text=True)
-    return float(re.findall(r"Time: ([\d.]+) ms", output)[0]) / 1000
+        output = subprocess.check_output([installed("pg_virtualenv"), "-t", "-o", "fsync=on", *psql], text=True)
+    seconds = float(re.findall(r"Time: ([\d.]+) ms", output)[0]) / 1000
+    yield f"`psql \\copy`: {ROWS / seconds:,.0f} rows/s"
 
 
 def ingest_speed(panel: Panel) -> Iterator[str]:
     body, revised = hourly_file(panel.stations, seed=1), hourly_file(panel.stations, seed=2)
-    yield f"`psql \\copy`: {ROWS / bare_copy_seconds(body):,.0f} rows/s"
+    yield from guarded(bare_copy, body)
     with running() as service:
         service.request("PUT", f"/v1/networks/{NETWORK}", json={"time_zone": "+00:00"})
         service.request("POST", f"/v1/networks/{NETWORK}/stations", csv=as_csv(panel.stations))

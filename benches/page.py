@@ -1,17 +1,19 @@
 """The web page's weight, and how quickly its map follows the time slider in Chromium."""
 
-import shutil
 import statistics
 from collections.abc import Iterator
+from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Browser, ViewportSize, sync_playwright
 
 from cases import MAP_SIDE, fitted
 from panels import Panel
+from programs import installed
 from service import NETWORK
 
 ASSETS = ["/", "/assets/app.js", "/assets/app.css", "/assets/icon.svg", "/assets/countries.json"]
 DAYS = 15
+VIEWPORT = ViewportSize(width=1440, height=900)
 
 # The title changes in the same task as the picture, and the next animation frame shows both.
 STEP_AND_TIME = """async () => {
@@ -25,8 +27,15 @@ STEP_AND_TIME = """async () => {
 }"""
 
 
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    program = installed("chromium")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
+        yield browser
+
+
 def redraw_speed(panel: Panel) -> Iterator[str]:
-    with fitted(panel) as (service, fit, _), sync_playwright() as playwright:
+    with chromium() as browser, fitted(panel) as (service, fit, _):
         sizes = [int(service.request("GET", asset).headers["Content-Length"]) for asset in ASSETS]
         yield f"assets, gzipped: {sum(sizes) / 1000:.0f} kB"
 
@@ -38,8 +47,7 @@ def redraw_speed(panel: Panel) -> Iterator[str]:
             maps.append(cost.seconds)
         yield f"a {MAP_SIDE} by {MAP_SIDE} map, median of {DAYS}: {statistics.median(maps):.3f} s"
 
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page = browser.new_page(viewport=VIEWPORT)
         page.goto(f"{service.url}/#/map?time={panel.days[0]}")
         page.locator(".legend").wait_for()
         redraws = [page.evaluate(STEP_AND_TIME) for _ in range(DAYS)]

@@ -1,7 +1,8 @@
-"""Daily panels to measure on: the demo data, a simulated network or a folder of CSV files."""
+"""Panels to measure on: the demo data, a simulated network or a folder of CSV files."""
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 DEMO = Path(__file__).resolve().parent.parent / "data" / "demo"
 EARTH_RADIUS_KM = 6371.0
+WAVES = 400
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,12 @@ class Panel:
         return [*attributes.columns, *self.readings.columns[3:]]
 
     @property
+    def step(self) -> str:
+        return "hour" if ":" in self.readings["time"].iloc[0] else "day"
+
+    @cached_property
     def days(self) -> list[str]:
+        """The times that have readings, which are hours in an hourly panel."""
         return sorted(self.readings["time"].unique())
 
     @property
@@ -47,8 +54,8 @@ class Panel:
 
 
 def named(name: str) -> Panel:
-    if size := re.fullmatch(r"(\d+)x(\d+)", name):
-        return simulate(int(size[1]), int(size[2]))
+    if size := re.fullmatch(r"(\d+)x(\d+)(h?)", name):
+        return simulate(int(size[1]), int(size[2]), "hour" if size[3] else "day")
     return read(DEMO if name == "demo" else Path(name))
 
 
@@ -74,16 +81,43 @@ def distances_km(stations: pd.DataFrame) -> NDArray[np.float64]:
     return chords
 
 
-def simulate(sites: int, steps: int) -> Panel:
-    """Squares an AR(1) field with exponential covariance plus noise, and drops 8% of the readings at random."""
-    mean, rho, range_km, noise_sd, gap_share = 5.0, 0.6, 300.0, 0.4, 0.08
-    rng = np.random.default_rng(1)
-    ids = [f"S{site:04}" for site in range(sites)]
-    stations = pd.DataFrame({"station": ids, "lon": rng.uniform(6, 15, sites), "lat": rng.uniform(47, 55, sites)})
-    field = rng.standard_normal((steps, sites)) @ np.linalg.cholesky(np.exp(-distances_km(stations) / range_km)).T
+def field(
+    km: NDArray[np.float64], steps: int, range_km: float, memory_steps: float, rng: np.random.Generator
+) -> NDArray[np.float64]:
+    """Steps by sites of unit variance, with exponential covariance in time and, by random waves, nearly so in space."""
+    frequencies = rng.standard_normal((WAVES, 2)) / np.abs(rng.standard_normal((WAVES, 1))) / range_km
+    waves = np.sqrt(2 / WAVES) * np.cos(frequencies @ km.T + rng.uniform(0, 2 * np.pi, (WAVES, 1)))
+    # The triangular factor has the same covariance and no more rows than sites, which keeps long panels small.
+    patterns = np.linalg.qr(waves, mode="r")
+    weights, rho = rng.standard_normal((steps, len(patterns))), np.exp(-1 / memory_steps)
+    weights[1:] *= np.sqrt(1 - rho**2)
     for step in range(1, steps):
-        field[step] = rho * field[step - 1] + np.sqrt(1 - rho**2) * field[step]
-    days = pd.date_range("2020-01-01", periods=steps).strftime("%Y-%m-%d")
-    values = rng.normal(mean + field, noise_sd).ravel() ** 2
-    readings = pd.DataFrame({"station": ids * steps, "time": days.repeat(sites), "pm10": values.round(2)})
-    return Panel(f"{sites}x{steps}", stations, readings[rng.random(len(readings)) >= gap_share])
+        weights[step] += rho * weights[step - 1]
+    return np.asarray(weights @ patterns)
+
+
+def simulate(sites: int, steps: int, step: str = "day") -> Panel:
+    """Squares the sum of a lasting, a slow and a fast field, site terms, noise and, for hours, a daily cycle.
+
+    Gaps are 5% of the readings at random, and one outage of 6% of the period at every other station.
+    """
+    rng, per_day = np.random.default_rng(1), 24 if step == "hour" else 1
+    lon, lat = rng.uniform(6, 15, sites), rng.uniform(47, 55, sites)
+    km = EARTH_RADIUS_KM * np.radians(np.column_stack([lon * np.cos(np.radians(lat.mean())), lat]))
+    roots = rng.normal(5 + rng.normal(0, 0.25, sites), 0.3, (steps, sites))
+    roots += 0.4 * field(km, 1, 150, 1, rng)
+    roots += 0.7 * field(km, steps, 500, 4 * per_day, rng)
+    roots += 0.4 * field(km, steps, 100, 0.3 * per_day, rng)
+    clock = np.arange(steps)[:, None]
+    if step == "hour":
+        roots += rng.uniform(0.2, 0.8, sites) * np.sin(2 * np.pi * (clock - 6) / 24)
+
+    outage = rng.integers(steps, size=sites)
+    is_down = (np.arange(sites) % 2 == 1) & (outage <= clock) & (clock < outage + int(0.06 * steps))
+    when, where = np.nonzero(~is_down & (rng.random(roots.shape) >= 0.05))
+    frequency, spelling = ("h", "%Y-%m-%dT%H:%M:%SZ") if step == "hour" else ("D", "%Y-%m-%d")
+    times = pd.date_range("2015-01-01", periods=steps, freq=frequency).strftime(spelling)
+    ids = pd.Index([f"S{site:04}" for site in range(sites)])
+    readings = pd.DataFrame({"station": ids[where], "time": times[when], "pm10": (roots[when, where] ** 2).round(2)})
+    stations = pd.DataFrame({"station": ids, "lon": lon, "lat": lat})
+    return Panel(f"{sites}x{steps}{'h' if step == 'hour' else ''}", stations, readings)

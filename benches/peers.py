@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import subprocess
 import tempfile
@@ -14,15 +13,17 @@ import pandas as pd
 
 import mixing
 from cases import MAP_SIDE
+from outcomes import Missing
 from panels import Panel, distances_km
+from programs import HERE, measured, r_script
+from service import as_csv
 
-HERE = Path(__file__).resolve().parent
 STAN_OPTIMISATIONS = ["STAN_CPP_OPTIMS=true", "STAN_NO_RANGE_CHECKS=true", "CXXFLAGS_OPTIM=-march=native"]
 
 
 def compile_stan() -> Path:
     if "CMDSTAN" not in os.environ:
-        raise SystemExit("Set CMDSTAN to the folder of a CmdStan installation; see docs/performance.md.")
+        raise Missing("CmdStan, whose folder the variable CMDSTAN names,")
     program = HERE.parent / "target" / "stan" / "gp"
     program.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy2(HERE / "gp.stan", program.parent)
@@ -51,11 +52,6 @@ def stan_data(panel: Panel) -> dict[str, object]:
     }
 
 
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def stan_speed(panel: Panel) -> Iterator[str]:
     program, data = compile_stan(), stan_data(panel)
     sampler = ["sample", "num_warmup=500", "num_samples=2000", "random", "seed=1"]
@@ -63,20 +59,20 @@ def stan_speed(panel: Panel) -> Iterator[str]:
     for sample_gaps, label in ((0, "gaps integrated out"), (1, "gaps sampled")):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "panel.json").write_text(json.dumps(data | {"sample_gaps": sample_gaps}))
-            before = children_cpu_seconds()
-            subprocess.run(command, cwd=folder, check=True, capture_output=True)
-            seconds = children_cpu_seconds() - before
+            _, cost = measured(command, folder=Path(folder))
             draws = pd.read_csv(Path(folder, "output.csv"), comment="#")
         draws = draws.filter(regex="^(beta|variance|nugget|range_km)")
         means = ", ".join(f"{name} {draws[name].mean():.4g}" for name in ("variance", "nugget", "range_km"))
         # One long chain spends the least on warm-up. Its halves stand in for chains in R-hat.
         halves = draws.assign(chain=np.arange(len(draws)) * 2 // len(draws))
-        yield f"{label}: {mixing.summarise(halves, seconds)}; {seconds:.1f} CPU-s; means: {means}"
+        yield f"{label}: {mixing.summarise(halves, cost.cpu_seconds)}; {cost}; means: {means}"
 
 
 def gstat_speed(panel: Panel) -> Iterator[str]:
     day = panel.readings[panel.readings["time"] == panel.days[len(panel.days) // 2]].merge(panel.stations, on="station")
     rows = day.assign(value=day[panel.pollutant])[["lon", "lat", "value"]].dropna().drop_duplicates(["lon", "lat"])
-    command = ["Rscript", str(HERE / "krige.R"), str(MAP_SIDE)]
-    seconds = float(subprocess.check_output(command, input=rows.to_csv(index=False), text=True))
-    yield f"ordinary kriging of one day from {len(rows)} stations, best of 5: {seconds:.3f} CPU-s"
+    seconds, cost = measured([*r_script("krige.R", "gstat"), str(MAP_SIDE)], as_csv(rows))
+    yield (
+        f"ordinary kriging of one day from {len(rows)} stations, best of 5: "
+        f"{float(seconds):.3f} CPU-s, peak {cost.peak_mib:.0f} MiB"
+    )

@@ -1,16 +1,16 @@
 """Dashboards polling a live forecast, by wrk on loopback: beside nginx, during a fit, and for a million requests."""
 
 import re
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
+from outcomes import guarded
 from panels import Panel
-from service import NETWORK, Service, running, vacant_address, wait_until
+from programs import installed
+from service import NETWORK, Service, running, scratch_folder, vacant_address, wait_until
 
 LIVE = "/v1/live/bench"
 CONNECTIONS = 32
@@ -46,7 +46,7 @@ class Load:
 
 
 def wrk(url: str, *options: str) -> Load:
-    command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "--latency", *options, url]
+    command = [installed("wrk"), "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", "--latency", *options, url]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     p99, unit = re.findall(r"99%\s+([\d.]+)(us|ms|s)", report)[0]
     return Load(
@@ -68,18 +68,22 @@ def median_load(url: str, *options: str) -> Load:
 @contextmanager
 def nginx_serving(body: bytes) -> Iterator[str]:
     address = vacant_address()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        folder.chmod(0o755)
+    with scratch_folder() as folder:
         (folder / "forecast.json").write_bytes(body)
         (folder / "nginx.conf").write_text(NGINX.format(address=address))
-        command = [shutil.which("nginx") or "/usr/sbin/nginx", "-p", name, "-c", "nginx.conf", "-e", "stderr"]
+        command = [installed("nginx"), "-p", str(folder), "-c", "nginx.conf", "-e", "stderr"]
         with subprocess.Popen(command) as process:
             try:
                 wait_until((folder / "nginx.pid").exists)
                 yield f"http://{address}/forecast.json"
             finally:
                 process.terminate()
+
+
+def beside_nginx(body: bytes, ours: Load) -> Iterator[str]:
+    with nginx_serving(body) as url:
+        peer = median_load(url)
+    yield f"that is {ours.rate / peer.rate:.2f} of nginx's {peer.rate:.0f}"
 
 
 def go_live(service: Service, panel: Panel) -> list[str]:
@@ -98,10 +102,10 @@ def polling_speed(panel: Panel) -> Iterator[str]:
         one_station = f"{LIVE}/forecast?horizon=3&station={panel.stations['station'].iloc[0]}"
         for path in (one_station, f"{LIVE}/forecast?horizon=3"):
             body = service.request("GET", path).content
-            with nginx_serving(body) as url:
-                peer = median_load(url)
-            idle = median_load(service.url + path, *key)
-            yield f"{len(body)} bytes: {idle.rate:.0f} a second, {idle.rate / peer.rate:.2f} of nginx's {peer.rate:.0f}"
+            with service.measure() as cost:
+                idle = median_load(service.url + path, *key)
+            yield f"{len(body)} bytes: {idle.rate:.0f} a second, peak {cost.peak_mib:.0f} MiB"
+            yield from guarded(beside_nginx, body, idle)
         endless = {"network": NETWORK, "pollutant": panel.pollutant, "target_ess": 20_000}
         fit = service.request("POST", "/v1/fits", json=endless).headers["Location"]
         wait_until(lambda: service.request("GET", fit).json()["status"] == "running")

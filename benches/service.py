@@ -24,19 +24,26 @@ PATIENCE_SECONDS = 1800
 
 @dataclass
 class Cost:
-    """What the service's process spent. Postgres is a separate process, and counts in the elapsed time only."""
+    """What one process spent. Postgres is a separate process, and counts in the elapsed time only."""
 
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     peak_mib: float = 0.0
+    start_mib: float = 0.0
 
     def __str__(self) -> str:
-        return f"{self.seconds:.3f} s, {self.cpu_seconds:.2f} CPU-s, peak {self.peak_mib:.0f} MiB"
+        return f"{self.seconds:.3f} s, {self.spent}"
+
+    @property
+    def spent(self) -> str:
+        rise = f" (+{self.peak_mib - self.start_mib:.0f})" if self.start_mib else ""
+        return f"{self.cpu_seconds:.2f} CPU-s, peak {self.peak_mib:.0f} MiB{rise}"
 
 
 class Service:
     def __init__(self, process: subprocess.Popen[bytes], address: str, key: str, environment: dict[str, str]) -> None:
         self.environment = environment
+        self.key = key
         self.process = process
         self.url = f"http://{address}"
         self.session = requests.Session()
@@ -74,12 +81,19 @@ class Service:
 
     @contextmanager
     def measure(self) -> Iterator[Cost]:
-        """Fills in the cost when the block ends. The peak is the process's since it started."""
-        cost, start, cpu_start = Cost(), time.perf_counter(), self._cpu_seconds()
+        """Fills in the cost when the block ends. The peak starts again from the memory that is resident now."""
+        Path(f"/proc/{self.process.pid}/clear_refs").write_text("5")
+        cost = Cost(start_mib=self.memory_mib("VmHWM"))
+        start, cpu_start = time.perf_counter(), self._cpu_seconds()
         yield cost
         cost.seconds = time.perf_counter() - start
         cost.cpu_seconds = self._cpu_seconds() - cpu_start
-        cost.peak_mib = self.memory_mib("VmHWM")
+        cost.peak_mib = max(self.memory_mib("VmHWM"), cost.start_mib)
+
+    def timed(self, method: str, path: str) -> Cost:
+        with self.measure() as cost:
+            self.request(method, path)
+        return cost
 
     def memory_mib(self, field: str) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
@@ -109,10 +123,16 @@ def vacant_address() -> str:
 
 
 @contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="hazefield-bench-") as folder:
+        os.chmod(folder, 0o711)  # Under root, the database and nginx run as other users, who have to pass through.
+        yield Path(folder)
+
+
+@contextmanager
 def running(overrides: dict[str, str] | None = None, command: str = "serve") -> Iterator[Service]:
     address, key = vacant_address(), secrets.token_urlsafe(32)
-    with tempfile.TemporaryDirectory(prefix="hazefield-bench-") as folder:
-        os.chmod(folder, 0o711)  # Under root, the database runs as the postgres user, who has to pass through.
+    with scratch_folder() as folder:
         settings = {"HAZEFIELD_DATA_DIR": f"{folder}/data", "HAZEFIELD_LISTEN": address, "HAZEFIELD_API_KEY": key}
         environment = os.environ | settings | {"RUST_LOG": "warn"} | (overrides or {})
         environment.pop("DATABASE_URL", None)

@@ -1,20 +1,19 @@
 """Compares variograms and `stok` with gstat's variogramST and krigeST."""
 
 import io
-import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from cases import fitted
 from panels import EARTH_RADIUS_KM, Panel
+from programs import measured, r_script
 from service import NETWORK, as_csv, running
 
 
-def gstat(task: str, *parts: Panel) -> tuple[float, pd.DataFrame]:
-    """Runs the task on the first panel. A second holds the stations to predict at."""
+def gstat(task: str, *parts: Panel) -> tuple[str, pd.DataFrame]:
+    """Runs the task on the first panel. A second holds the stations to predict at. Returns the cost and the result."""
     days = pd.DataFrame({"time": parts[0].days, "day": range(len(parts[0].days))})
     rows = pd.concat(
         days.merge(part.stations, how="cross").merge(part.readings, how="left").assign(held_out=held_out)
@@ -23,9 +22,9 @@ def gstat(task: str, *parts: Panel) -> tuple[float, pd.DataFrame]:
     lon, lat = np.radians(rows[["lon", "lat"]].to_numpy(float)).T
     x, y, z = EARTH_RADIUS_KM * np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
     rows = rows[["day", "held_out"]].assign(x=x, y=y, z=z, value=rows[parts[0].pollutant].to_numpy())
-    command = ["Rscript", str(Path(__file__).with_name("spacetime.R")), task]
-    seconds, table = subprocess.check_output(command, input=as_csv(rows)).split(b"\n", 1)
-    return float(seconds), pd.read_csv(io.BytesIO(table))
+    output, cost = measured([*r_script("spacetime.R", "gstat"), task], as_csv(rows))
+    seconds, table = output.split(b"\n", 1)
+    return f"{float(seconds):.1f} CPU-s, peak {cost.peak_mib:.0f} MiB", pd.read_csv(io.BytesIO(table))
 
 
 def variogram(panel: Panel) -> Iterator[str]:
@@ -35,11 +34,11 @@ def variogram(panel: Panel) -> Iterator[str]:
         with service.measure() as cost:
             reply = service.request("POST", "/v1/variograms", json=request)
     ours = pd.DataFrame(reply.json()["variograms"][0]["bins"])
-    seconds, theirs = gstat("variogram", panel)
+    peer, theirs = gstat("variogram", panel)
     yield (
         f"{len(ours)} bins, pair counts differ by {(ours['pairs'] - theirs['np']).abs().max(skipna=False)}, "
         f"gamma by a share of {(ours['gamma'] / theirs['gamma'] - 1).abs().max(skipna=False):.1e}; "
-        f"{cost.cpu_seconds:.4f} CPU-s with the fit, gstat {seconds:.1f} without"
+        f"{cost.cpu_seconds:.4f} CPU-s with the fit, peak {cost.peak_mib:.0f} MiB; gstat without it {peer}"
     )
 
 
@@ -53,10 +52,10 @@ def kriging(panel: Panel) -> Iterator[str]:
     with fitted(panel, **options) as (service, fit, _), service.measure() as cost:
         reply = service.request("POST", f"{fit}/predict?format=csv", csv=as_csv(targets))
     ours = pd.read_csv(io.BytesIO(reply.content))
-    seconds, theirs = gstat("krige", panel, panel.held_out)
+    peer, theirs = gstat("krige", panel, panel.held_out)
     gaps = (ours["mean"] - theirs["var1.pred"]).abs()
     yield (
         f"{(gaps <= 0.002).sum()} of {len(ours)} means within 0.002; they differ by up to {gaps.max():.1e}, "
         f"sds by {(ours['sd'] - theirs['var1.var'] ** 0.5).abs().max():.1e}; "
-        f"{cost.cpu_seconds:.4f} CPU-s, gstat {seconds:.1f}"
+        f"{cost.cpu_seconds:.4f} CPU-s, peak {cost.peak_mib:.0f} MiB; gstat {peer}"
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from cases import MAP_SIDE, fitted
+from cases import fitted, map_grid
 from panels import Panel
 from service import Service, as_csv
 
@@ -43,13 +43,11 @@ def tile_speed(panel: Panel) -> Iterator[str]:
     whole = int(math.log2(360 / max(east - west, north - south)))
     smoggiest = str(panel.readings.groupby("time")[panel.pollutant].mean().idxmax())
     days = [*panel.days[:: max(len(panel.days) // 4, 1)], smoggiest]
-    grid = f"bbox={west},{south},{east},{north}&nx={MAP_SIDE}&ny={MAP_SIDE}&threshold=50"
+    grid = f"{map_grid(panel)}&threshold=50"
     with fitted(panel) as (service, fit, _):
 
         def seconds(path: str) -> float:
-            with service.measure() as cost:
-                service.request("GET", f"{fit}/{path}")
-            return cost.seconds
+            return service.timed("GET", f"{fit}/{path}").seconds
 
         one_map = np.median([seconds(f"map?date={day}&{grid}") for day in days])
         x, y = covering(panel, whole)[0]
