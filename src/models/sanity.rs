@@ -17,6 +17,9 @@ pub fn check_options(spec: &ModelSpec) -> Result<(), ModelError> {
     if spec.knots.is_some() && spec.model != ModelKind::Gpp {
         return invalid("knots are given, but only the model gpp has them".into());
     }
+    if spec.engine.is_some() && !super::is_bayesian(spec.model) {
+        return invalid("engine is given, but only the Bayesian models have one".into());
+    }
     for (name, given) in [
         ("variogram", spec.variogram.is_some()),
         ("neighbours", spec.neighbours.is_some()),

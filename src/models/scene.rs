@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::ModelError;
-use super::predictor::{Cell, CovariateSource, Place, Predictor, Target};
+use super::predictor::{Cell, CovariateSource, Place, Predictor, Target, Targets};
 use super::progress::Progress;
 pub use crate::stats::batch::{BATCH, Batch};
 
@@ -40,10 +40,26 @@ impl Scene<'_> {
 
     /// The cells needed at `steps[index]`.
     pub fn cells(&self, index: usize) -> Vec<Cell> {
-        let places = self.wanted.map_or_else(
-            || (0..self.places.len() as u32).collect(),
-            |wanted| wanted(index),
-        );
+        self.wanted.map_or_else(
+            || self.all_cells(index),
+            |wanted| self.cells_of(wanted(index), index),
+        )
+    }
+
+    /// Every place at `steps[index]`, wanted or not.
+    pub fn all_cells(&self, index: usize) -> Vec<Cell> {
+        self.cells_of(0..self.places.len() as u32, index)
+    }
+
+    pub fn targets<'a>(&'a self, cells: &'a [Cell]) -> Targets<'a> {
+        Targets {
+            places: self.places,
+            cells,
+            covariates: self.covariates,
+        }
+    }
+
+    fn cells_of(&self, places: impl IntoIterator<Item = u32>, index: usize) -> Vec<Cell> {
         places
             .into_iter()
             .map(|place| Cell {

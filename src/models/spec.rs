@@ -109,6 +109,16 @@ pub enum TransformKind {
     Log,
 }
 
+/// How a Bayesian model's likelihood and predictions are computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Engine {
+    /// Cubic in stations.
+    Exact,
+    /// Vecchia's approximation, which is linear in readings.
+    NearestNeighbour,
+}
+
 /// The options of a fit that concern the model, not the choice of data.
 ///
 /// Requests flatten this into their own fields.
@@ -118,6 +128,8 @@ pub struct ModelSpec {
     pub model: ModelKind,
     pub covariance: CovarianceKind,
     pub transform: TransformKind,
+    /// For Bayesian models. By default the size of the network and its share of gaps decide.
+    pub engine: Option<Engine>,
     /// Parameters pinned at given values, by name.
     pub fixed: BTreeMap<String, f64>,
     /// Priors in place of the defaults, by parameter name.
@@ -149,6 +161,7 @@ impl Default for ModelSpec {
             model: ModelKind::default(),
             covariance: CovarianceKind::default(),
             transform: TransformKind::default(),
+            engine: None,
             fixed: BTreeMap::new(),
             priors: BTreeMap::new(),
             segments: None,

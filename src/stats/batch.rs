@@ -24,3 +24,10 @@ pub fn add_scaled(total: Batch, scale: f32, term: &Batch) -> Batch {
         |lane| total[lane] + scale * term[lane],
     )
 }
+
+pub fn add(totals: &mut [Batch], terms: &[Batch]) {
+    super::vector::dispatch(
+        #[inline(always)]
+        || super::linalg::add_scaled(totals.as_flattened_mut(), 1.0, terms.as_flattened()),
+    );
+}

@@ -77,6 +77,10 @@ impl Dynamics {
         }
     }
 
+    pub fn lags(&self) -> [f64; 2] {
+        self.lags
+    }
+
     /// How many past values the state must hold.
     pub fn order(&self) -> usize {
         if self.lags[1] == 0.0 { 1 } else { 2 }

@@ -102,3 +102,19 @@ pub fn distances<T: Real>(points: &Mat<T>, anchors: MatRef<T>) -> Vec<T> {
     );
     result
 }
+
+/// The longest distance between two rows.
+pub fn diameter(points: &Matrix) -> f64 {
+    let from_centre = distances(points, Matrix::zeros(1, points.ncols()).as_ref());
+    let radius = from_centre.iter().copied().fold(0.0, f64::max);
+    let mut longest = 0.0;
+    for (row, own) in from_centre.into_iter().enumerate() {
+        // No distance from this row is longer than the way through the centre.
+        if own + radius > longest {
+            longest = distances(points, points.subrows(row, 1))
+                .into_iter()
+                .fold(longest, f64::max);
+        }
+    }
+    longest
+}

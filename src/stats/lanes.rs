@@ -27,6 +27,15 @@ impl Lanes {
         ))
     }
 
+    /// `self − one · other`, rounded once.
+    #[inline(always)]
+    pub fn less_product(self, one: Self, other: Self) -> Self {
+        Self(each_lane(
+            #[inline(always)]
+            |lane| (-one.0[lane]).mul_add(other.0[lane], self.0[lane]),
+        ))
+    }
+
     #[inline(always)]
     pub fn sum(self) -> f64 {
         let [a, b, c, d, e, f, g, h] = self.0;

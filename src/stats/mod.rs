@@ -2,6 +2,7 @@
 
 pub mod approximation;
 pub mod ascent;
+pub mod autocovariance;
 pub mod batch;
 pub mod classes;
 pub mod diagnostics;
@@ -9,6 +10,7 @@ pub mod disaggregation;
 pub mod dynamics;
 pub mod gaps;
 pub mod geometry;
+pub mod grouping;
 pub mod idw;
 pub mod independent;
 pub mod kalman;
@@ -34,6 +36,8 @@ pub mod series;
 pub mod smoother;
 pub mod sphere;
 pub mod spline;
+pub mod stacked;
+pub mod stencil;
 pub mod student;
 pub mod thinning;
 pub mod transform;

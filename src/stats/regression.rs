@@ -91,12 +91,27 @@ impl CoefficientPrior {
             .unpack();
         let explained = factor.solve_lower_triangular(&root.tr_mul(&pull.rows(0, count)))?;
         let log_det = evidence.log_det + 2.0 * factor.diagonal().map(f64::ln).sum();
-        let log_likelihood = -0.5 * (log_det + pull.dot(&centring) - explained.norm_squared());
+        let squares = pull.dot(&centring) - explained.norm_squared();
+        let log_likelihood = -0.5 * (log_det + squares);
         log_likelihood.is_finite().then_some(CoefficientPosterior {
             log_likelihood,
+            squares,
             factor,
             explained,
         })
+    }
+
+    /// The conditional posterior's mean, and a root of its covariance.
+    pub fn moments(&self, posterior: &CoefficientPosterior) -> (Vec<f64>, Matrix) {
+        let mut spread = self.root().transpose();
+        posterior
+            .factor
+            .solve_lower_triangular_unchecked_mut(&mut spread);
+        let means = spread.tr_mul(&posterior.explained) + DVector::from_column_slice(&self.mean);
+        (
+            means.data.into(),
+            Matrix::from_fn(spread.ncols(), spread.nrows(), |i, j| spread[(j, i)]),
+        )
     }
 
     /// One exact draw from the coefficients' conditional posterior.
@@ -118,6 +133,8 @@ impl CoefficientPrior {
 pub struct CoefficientPosterior {
     /// With the coefficients integrated out, and without the constant in 2π.
     pub log_likelihood: f64,
+    /// The sum of the squared standard residuals.
+    pub squares: f64,
     factor: DMatrix<f64>,
     explained: DVector<f64>,
 }

@@ -14,7 +14,7 @@ pub const CHAINS: usize = 4;
 pub const MAX_RHAT: f64 = 1.01;
 /// Draws that mix this much too slowly become warm-up instead, at most `MAX_RETUNINGS` times.
 const RETUNE_SHORTFALL: f64 = 4.0;
-const MAX_RETUNINGS: usize = 4;
+const MAX_RETUNINGS: usize = 8;
 
 /// A posterior as one chain sees it, with whatever that chain has imputed.
 pub trait Walker: Clone + Send + Sync {
@@ -177,10 +177,11 @@ pub fn sample<W: Walker, E: Send>(
         }
         let expected = shortfall * run.length as f64;
         if retunings < MAX_RETUNINGS
-            && expected > RETUNE_SHORTFALL * plan.target_ess.max(400.0) * (1 + retunings) as f64
+            && expected
+                > RETUNE_SHORTFALL * plan.target_ess.max(400.0) * (1 + retunings.min(4)) as f64
         {
             retunings += 1;
-            batch = first_batch.max(150 << retunings);
+            batch = first_batch.max(150 << retunings.min(4));
             run.retune(0);
         } else {
             let growth = (1.03 * shortfall - 1.0).clamp(0.08, 1.0);

@@ -232,8 +232,9 @@ fn innovate(
     innovation
 }
 
+/// Adds the product of every pair of runs to its place in a packed triangle.
 #[inline(always)]
-fn add_cross_products(whitened: &[[Lanes; RUN]], totals: &mut [Lanes]) {
+pub fn add_cross_products(whitened: &[[Lanes; RUN]], totals: &mut [Lanes]) {
     for (high, &x) in whitened.iter().enumerate() {
         for (y, total) in whitened[..=high].iter().zip(&mut totals[pair(high, 0)..]) {
             *total += ((x[0] * y[0] + x[1] * y[1]) + (x[2] * y[2] + x[3] * y[3]))

@@ -3,6 +3,8 @@
 //! The cost is linear in points for any kernel, and the finest scales, which decide joint
 //! probabilities, come out right.
 
+use std::ops::Range;
+
 use faer::Mat;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -24,11 +26,12 @@ const SEARCH_AXES: usize = 5;
 pub struct Neighbourhoods(Vec<Vec<u32>>);
 
 impl Neighbourhoods {
-    /// Points are rows.
-    pub fn new(points: &Mat<f32>) -> Self {
+    /// Points are rows. The `leading` ones come first in the order, so they can be simulated without the others.
+    pub fn new(points: &Mat<f32>, leading: usize) -> Self {
         let mut ordered: Vec<u32> = (0..points.nrows() as u32).collect();
         // A random order begins with points far apart, which carry the long-range dependence.
-        ordered.shuffle(&mut stream(0, &[]));
+        ordered[..leading].shuffle(&mut stream(0, &[]));
+        ordered[leading..].shuffle(&mut stream(0, &[]));
         let at = |point: u32| -> [f32; SEARCH_AXES] {
             std::array::from_fn(|axis| {
                 if axis < points.ncols() {
@@ -102,12 +105,16 @@ impl<'a> Vecchia<'a> {
         })
     }
 
-    /// Turns independent standard normals, a batch per point, into the field.
-    pub fn colour(&self, values: &mut [Batch]) {
+    /// Turns independent standard normals, a batch per point, into the field, at these ranks in the order.
+    /// Earlier points must hold the field already.
+    pub fn colour(&self, values: &mut [Batch], ranks: Range<usize>) {
         dispatch(
             #[inline(always)]
             || {
-                for (set, weights) in self.neighbourhoods.0.iter().zip(&self.weights) {
+                for (set, weights) in self.neighbourhoods.0[ranks.clone()]
+                    .iter()
+                    .zip(&self.weights[ranks])
+                {
                     let mut total = [0.0; BATCH];
                     for (&point, &weight) in set.iter().zip(weights) {
                         total = batch::add_scaled(total, weight, &values[point as usize]);

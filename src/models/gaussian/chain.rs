@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use super::nearest::{self, Likelihood};
 use super::parameters::Parameters;
 use super::problem::Problem;
+use super::process::Placed;
+use crate::models::spec::Engine;
 use crate::stats::gaps::{GapGuide, Gaps};
 use crate::stats::independent::IndependentSteps;
 use crate::stats::linalg::Matrix;
@@ -18,53 +21,88 @@ use crate::stats::sampler::Walker;
 pub struct Posterior {
     pub problem: Problem,
     pub parameters: Parameters,
-    /// Steps without any reading are skipped exactly, not imputed.
+    method: Method,
+    /// The exact engine skips steps without any reading, and does not impute them.
     steps: Vec<usize>,
-    /// The panel at those steps.
+    /// The panel at those steps, for the exact engine.
     pub readings: Matrix,
     regressors: Arc<Regressors>,
-    /// For models without time dependence, which need no imputing.
-    independent: Option<IndependentSteps>,
     gaps: Gaps,
     pub gap_share: f64,
     /// Iterations between draws of the gaps. Few gaps say little about the parameters, so they can wait.
     gap_interval: usize,
 }
 
+/// How the likelihood is computed.
+enum Method {
+    /// Exactly, for models without time dependence, which need no imputing.
+    Independent(IndependentSteps),
+    /// Exactly, on a panel with imputed gaps.
+    Rotated,
+    Nearest(Likelihood),
+}
+
 impl Posterior {
     pub fn new(problem: Problem, parameters: Parameters) -> Self {
-        let panel = &problem.panel;
-        let has_readings =
-            |&step: &usize| panel.col_as_slice(step).iter().any(|value| !value.is_nan());
-        let steps: Vec<usize> = (0..panel.ncols()).filter(has_readings).collect();
-        let readings = Matrix::from_fn(panel.nrows(), steps.len(), |station, column| {
+        let (panel, is_exact) = (&problem.panel, problem.setup.engine == Engine::Exact);
+        let steps = if is_exact {
+            problem.steps_with_readings()
+        } else {
+            (0..panel.ncols()).collect()
+        };
+        let columns = if is_exact { steps.len() } else { 0 };
+        let readings = Matrix::from_fn(panel.nrows(), columns, |station, column| {
             panel[(station, steps[column])]
         });
         let regressors = Arc::new(problem.regressors(None, &steps));
-        let process = problem
+        let has_memory = problem
             .place(&parameters.values(&parameters.start()))
-            .process;
-        let independent = process
+            .process
             .slow
-            .is_none()
-            .then(|| IndependentSteps::new(&readings, &regressors));
+            .is_some();
+        let method = match (is_exact, has_memory) {
+            (true, true) => Method::Rotated,
+            (true, false) => Method::Independent(IndependentSteps::new(&readings, &regressors)),
+            (false, _) => Method::Nearest(Likelihood::new(&problem, has_memory)),
+        };
         let gaps = Gaps::find(&readings);
-        let gap_share = gaps.len() as f64 / (readings.nrows() * readings.ncols()) as f64;
+        let gap_share = gaps.len() as f64 / (readings.nrows() * steps.len()) as f64;
+        let gap_interval = gap_share.sqrt().recip().round().min(4.0) as usize;
         Self {
-            gaps,
-            gap_share,
-            gap_interval: gap_share.sqrt().recip().round().min(4.0) as usize,
             problem,
             parameters,
+            method,
             steps,
             readings,
             regressors,
-            independent,
+            gaps,
+            gap_share,
+            gap_interval,
         }
     }
 
     pub fn imputes(&self) -> bool {
-        self.independent.is_none() && !self.gaps.is_empty()
+        matches!(self.method, Method::Rotated) && !self.gaps.is_empty()
+    }
+
+    pub fn nearest(&self) -> Option<&Likelihood> {
+        match &self.method {
+            Method::Nearest(likelihood) => Some(likelihood),
+            _ => None,
+        }
+    }
+
+    /// A rough search for the mode takes one station in so many.
+    pub fn rough_stride(&self) -> usize {
+        self.nearest()
+            .map_or(1, |likelihood| likelihood.rough_stride)
+    }
+
+    pub fn regressors(&self, placed: &Placed) -> Arc<Regressors> {
+        match placed.process.carry {
+            None => Arc::clone(&self.regressors),
+            carry => Arc::new(self.problem.regressors(carry, &self.steps)),
+        }
     }
 
     /// Each gap starts as its station's mean plus its step's anomaly.
@@ -96,9 +134,16 @@ impl Posterior {
 #[derive(Clone)]
 pub struct Evaluation {
     point: Vec<f64>,
-    rotated: Option<Rotated>,
+    pieces: Pieces,
     coefficients: CoefficientPosterior,
     log_density: f64,
+}
+
+/// What stays valid while only the lasting parameters move.
+#[derive(Clone, Default)]
+struct Pieces {
+    rotated: Option<Rotated>,
+    groups: Option<Arc<nearest::Reduced>>,
 }
 
 #[derive(Clone)]
@@ -116,6 +161,8 @@ pub struct Chain<'a> {
     noise_ratios: Vec<f64>,
     guide: Option<Arc<GapGuide>>,
     iterations: usize,
+    /// It sees one station in so many.
+    stride: usize,
     /// `None` only while a chain is being built or changed.
     current: Option<Evaluation>,
 }
@@ -123,6 +170,10 @@ pub struct Chain<'a> {
 impl<'a> Chain<'a> {
     /// `None` if the density cannot be computed at the point.
     pub fn new(posterior: &'a Posterior, point: &[f64]) -> Option<Self> {
+        Self::on_sample(posterior, point, 1)
+    }
+
+    pub fn on_sample(posterior: &'a Posterior, point: &[f64], stride: usize) -> Option<Self> {
         let noise_ratios = posterior.problem.noise_ratios();
         let mut chain = Self {
             posterior,
@@ -130,6 +181,7 @@ impl<'a> Chain<'a> {
             noise_ratios,
             guide: None,
             iterations: 0,
+            stride,
             current: None,
         };
         chain.move_to(point)?;
@@ -156,32 +208,54 @@ impl<'a> Chain<'a> {
     }
 
     /// `reuse` holds pieces that are known to be valid at this point.
-    fn evaluate_with(&self, point: &[f64], reuse: Option<Rotated>) -> Option<Evaluation> {
+    fn evaluate_with(&self, point: &[f64], reuse: Pieces) -> Option<Evaluation> {
         let Posterior {
             problem,
             parameters,
             steps,
-            independent,
+            method,
             ..
         } = self.posterior;
         let placed = problem.place(&parameters.values(point));
-        let finish = |evidence: &Evidence, rotated| {
+        let finish = |evidence: &Evidence, pieces| {
             let coefficients = problem.setup.prior.integrate(evidence)?;
             let log_density = coefficients.log_likelihood + parameters.log_prior(point);
             log_density.is_finite().then(|| Evaluation {
                 point: point.to_vec(),
-                rotated,
+                pieces,
                 coefficients,
                 log_density,
             })
         };
-        if let Some(independent) = independent {
-            return finish(
-                &independent.evidence(placed.white(&self.noise_ratios))?,
-                None,
-            );
+        match method {
+            Method::Independent(steps) => {
+                return finish(
+                    &steps.evidence(placed.white(&self.noise_ratios))?,
+                    Pieces::default(),
+                );
+            }
+            Method::Nearest(likelihood) => {
+                let groups = reuse.groups.unwrap_or_else(|| {
+                    let columns = (&*self.posterior.regressors(&placed), &*problem.panel);
+                    Arc::new(likelihood.reduce(
+                        problem,
+                        (&placed, &self.noise_ratios),
+                        columns,
+                        self.stride,
+                    ))
+                });
+                let evidence = likelihood.evidence(&placed, &groups)?;
+                return finish(
+                    &evidence,
+                    Pieces {
+                        groups: Some(groups),
+                        rotated: None,
+                    },
+                );
+            }
+            Method::Rotated => {}
         }
-        let mut rotated = reuse.or_else(|| {
+        let mut rotated = reuse.rotated.or_else(|| {
             let transitions = placed
                 .process
                 .slow
@@ -193,10 +267,7 @@ impl<'a> Chain<'a> {
                 placed.white(&self.noise_ratios),
                 &transitions,
             )?;
-            let regressors = match placed.process.carry {
-                None => Arc::clone(&self.posterior.regressors),
-                carry => Arc::new(problem.regressors(carry, steps)),
-            };
+            let regressors = self.posterior.regressors(&placed);
             let reduced = Arc::new(rotation.reduce(
                 &self.filled,
                 &regressors,
@@ -217,7 +288,7 @@ impl<'a> Chain<'a> {
                 evidence
             }
         };
-        finish(&evidence, Some(rotated))
+        finish(&evidence, rotated.into())
     }
 
     pub fn draw_coefficients(&self, stream: &mut Stream) -> Vec<f64> {
@@ -230,7 +301,7 @@ impl<'a> Chain<'a> {
 
     /// The precision at the current point, and the filled panel less its linear terms.
     pub fn residuals(&self, coefficients: &[f64]) -> Option<(Precision<'_>, Matrix)> {
-        let rotated = self.current().rotated.as_ref()?;
+        let rotated = self.current().pieces.rotated.as_ref()?;
         Some((
             rotated.precision(),
             rotated.regressors.residuals(&self.filled, coefficients),
@@ -240,14 +311,21 @@ impl<'a> Chain<'a> {
     /// Tunes the gaps' solver to the current point. Never done while sampling.
     pub fn guide_gaps(&mut self, stream: &mut Stream) -> Option<()> {
         if self.posterior.imputes() {
-            let typical = self.current().rotated.as_ref()?.precision().typical(stream);
+            let typical = self
+                .current()
+                .pieces
+                .rotated
+                .as_ref()?
+                .precision()
+                .typical(stream);
             self.guide = Some(Arc::new(self.posterior.gaps.guide(&self.filled, &typical)?));
         }
         Some(())
     }
 
     pub fn redraw_gaps(&mut self, coefficients: &[f64], stream: &mut Stream) {
-        let (Some(guide), Some(mut rotated)) = (&self.guide, self.current().rotated.clone()) else {
+        let (Some(guide), Some(mut rotated)) = (&self.guide, self.current().pieces.rotated.clone())
+        else {
             return;
         };
         let residuals = rotated.regressors.residuals(&self.filled, coefficients);
@@ -262,9 +340,18 @@ impl<'a> Chain<'a> {
                 &rotated.regressors,
                 rotated.levels.is_some(),
             ));
-            if let Some(evaluation) = self.evaluate_with(&self.current().point, Some(rotated)) {
+            if let Some(evaluation) = self.evaluate_with(&self.current().point, rotated.into()) {
                 (self.filled, self.current) = (filled, Some(evaluation));
             }
+        }
+    }
+}
+
+impl From<Rotated> for Pieces {
+    fn from(rotated: Rotated) -> Self {
+        Self {
+            rotated: Some(rotated),
+            groups: None,
         }
     }
 }
@@ -297,8 +384,11 @@ impl Walker for Chain<'_> {
             .current
             .as_ref()
             .filter(|current| current.point[..costly] == point[..costly]);
-        let evaluation =
-            self.evaluate_with(point, same.and_then(|current| current.rotated.clone()))?;
+        let evaluation = self.evaluate_with(
+            point,
+            same.map(|current| current.pieces.clone())
+                .unwrap_or_default(),
+        )?;
         Some((evaluation.log_density, evaluation))
     }
 

@@ -12,12 +12,12 @@ use super::features::{Features, Layer, row_dots};
 use super::parameters::Values;
 use super::problem::Problem;
 use super::process::Placed;
+use super::spread::Spread;
 use crate::models::ModelError;
 use crate::models::predictor::{Cell, Place, Target, Targets};
 use crate::stats::kalman::Ensemble;
 use crate::stats::linalg::{self, Matrix, add_product, narrow, product};
-use crate::stats::moments::mean_and_sd;
-use crate::stats::smoother::{Posterior, Singular, Smoother, Surprise};
+use crate::stats::smoother::{Posterior, Singular, Smoother};
 
 /// Cells whose features fit in a core's cache together.
 const BLOCK: usize = 256;
@@ -74,10 +74,7 @@ pub struct Conditional {
     pub placed: Placed,
     pub smoother: Smoother,
     pub features: Features,
-    /// By how much each step's predictive variance is scaled. Empty if the model does not.
-    step_scales: Vec<f64>,
-    /// Each station's noise variance, and last a new site's.
-    noises: Vec<f64>,
+    pub scales: Spread,
     recent: Cache<usize, Arc<FeatureMoments>>,
 }
 
@@ -133,22 +130,16 @@ impl Conditional {
             None => Smoother::new(Arc::new(space), Ensemble::Mean)?,
         };
         let adaptive = problem.setup.hierarchy().style == Style::Adaptive;
-        let step_scales = if adaptive {
-            step_scales(&smoother.surprises)
-        } else {
-            Vec::new()
-        };
-        let ratios = problem
-            .noise_ratios()
-            .into_iter()
-            .chain([problem.setup.noise_ratio(None)]);
-        let noises = ratios.map(|ratio| ratio * placed.process.nugget).collect();
+        let scales = Spread::new(
+            problem,
+            &placed.process,
+            if adaptive { &smoother.surprises } else { &[] },
+        );
         Ok(Self {
             placed,
             smoother,
             features,
-            step_scales,
-            noises,
+            scales,
             recent: Cache::builder()
                 .max_capacity(RECENT_STEPS)
                 .eviction_policy(EvictionPolicy::lru())
@@ -167,14 +158,6 @@ impl Conditional {
 
     pub fn memory_bytes(&self) -> usize {
         self.smoother.memory_bytes() + RECENT_STEPS as usize * 4 * self.width().pow(2)
-    }
-
-    pub fn step_scale(&self, step: usize) -> f64 {
-        self.step_scales.get(step).copied().unwrap_or(1.0)
-    }
-
-    pub fn noise(&self, station: Option<usize>) -> f64 {
-        self.noises[station.unwrap_or(self.noises.len() - 1)]
     }
 
     /// The moments at each of some ascending steps, for that step's blocks in order.
@@ -196,7 +179,7 @@ impl Conditional {
             let scale = if knowledge.is_forecast() {
                 1.0
             } else {
-                self.step_scale(step)
+                self.scales.step_scale(step)
             };
             let of_block =
                 |block: &Block| {
@@ -223,11 +206,7 @@ impl Conditional {
                                         }
                                 },
                             );
-                            let noise = if target == Target::Reading {
-                                self.noise(place.station)
-                            } else {
-                                0.0
-                            };
+                            let noise = self.scales.noise_in(target, place.station);
                             let variance =
                                 f64::from(variances[row]).max(0.0) + unknown.sum::<f64>() + noise;
                             (means[row], ((variance * scale) as f32).sqrt())
@@ -418,24 +397,4 @@ impl WhiteAtStep {
             seen,
         })
     }
-}
-
-/// Each step's posterior mean scale, under an inverse-gamma prior with mean one that is as wide as
-/// the steps' surprises vary beyond chance.
-fn step_scales(surprises: &[Surprise]) -> Vec<f64> {
-    let telling = surprises
-        .iter()
-        .filter(|surprise| surprise.readings >= 3 && surprise.chi_squared > 0.0);
-    let spread = mean_and_sd(
-        telling
-            .clone()
-            .map(|surprise| (surprise.chi_squared / surprise.readings as f64).ln()),
-    )
-    .1;
-    let chance = mean_and_sd(telling.map(|surprise| 2.0 / (surprise.readings - 1) as f64)).0;
-    let weight = (2.0 / (spread * spread - chance).max(1e-6)).max(4.0);
-    surprises
-        .iter()
-        .map(|surprise| (weight + surprise.chi_squared) / (weight + surprise.readings as f64))
-        .collect()
 }

@@ -13,7 +13,7 @@ use crate::stats::geometry::distances;
 use crate::stats::kalman::StateSpace;
 use crate::stats::kernel::Kernel;
 use crate::stats::linalg::{self, Matrix, narrow};
-use crate::stats::vector::dispatch;
+use crate::stats::vector::{Real, dispatch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layer {
@@ -141,8 +141,8 @@ impl Features {
 }
 
 /// The dot product of each pair of rows.
-pub fn row_dots(left: MatRef<f32>, right: MatRef<f32>) -> Vec<f32> {
-    let mut totals = vec![0.0; left.nrows()];
+pub fn row_dots<T: Real>(left: MatRef<T>, right: MatRef<T>) -> Vec<T> {
+    let mut totals = vec![T::ZERO; left.nrows()];
     dispatch(
         #[inline(always)]
         || {
@@ -151,7 +151,7 @@ pub fn row_dots(left: MatRef<f32>, right: MatRef<f32>) -> Vec<f32> {
                     .iter()
                     .zip(linalg::slice(right.col(column)));
                 for (total, (left, right)) in totals.iter_mut().zip(pairs) {
-                    *total += left * right;
+                    *total += *left * *right;
                 }
             }
         },

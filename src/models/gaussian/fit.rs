@@ -6,15 +6,18 @@ use serde::{Deserialize, Serialize};
 
 use super::Style;
 use super::chain::{Chain, Posterior};
+use super::nearest::NearestPredictor;
 use super::parameters::{Parameters, Values};
+use super::predictor::GaussianPredictor;
 use super::problem::Problem;
 use super::setup::Setup;
-use super::{knot_count, mode, report};
+use super::{knot_count, mode, power, report};
 use crate::models::dataset::{CovariateValues, Dataset};
 use crate::models::fit::{Draws, Fit, FitReport, FitState, ParameterSummary};
 use crate::models::knots::Knots;
+use crate::models::predictor::Predictor;
 use crate::models::progress::Progress;
-use crate::models::spec::{ModelSpec, TransformKind};
+use crate::models::spec::{Engine, ModelSpec, TransformKind};
 use crate::models::{ModelError, covariates, scale};
 use crate::stats::approximation::Approximation;
 use crate::stats::ascent::Ascent;
@@ -23,8 +26,6 @@ use crate::stats::sampler::{self, Block, CHAINS, Plan, Sample, Walker};
 use crate::stats::thinning::representatives;
 use crate::stats::transform::Transform;
 
-/// The exact engine's time grows with the cube of this.
-pub const MAX_STATIONS: usize = 600;
 /// The search for a power starts here, and is repeated when it moves further than the tolerance.
 const FIRST_POWER: f64 = 0.35;
 const POWER_TOLERANCE: f64 = 0.12;
@@ -38,13 +39,16 @@ pub struct Learned {
     pub representatives: Vec<Values>,
 }
 
-pub fn check(spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError> {
-    let stations = data.stations.len();
-    if stations > MAX_STATIONS {
-        return Err(ModelError::Invalid(format!(
-            "the fit has {stations} stations, but the limit is {MAX_STATIONS}"
-        )));
+impl Learned {
+    pub fn open(&self, data: Arc<Dataset>) -> Result<Box<dyn Predictor>, ModelError> {
+        Ok(match self.setup.engine {
+            Engine::Exact => Box::new(GaussianPredictor::new(self, data)?),
+            Engine::NearestNeighbour => Box::new(NearestPredictor::new(self, data)?),
+        })
     }
+}
+
+pub fn check(spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError> {
     Setup::new(
         spec,
         data,
@@ -99,13 +103,10 @@ impl Inputs<'_> {
         let mut transform = first_transform(self.spec, &self.data);
         for round in (0..2).filter(|_| self.spec.transform == TransformKind::Auto) {
             let progress = progress.stage(f64::from(round) / 2.0, f64::from(round + 1) / 2.0);
-            let Learned { setup, mode, .. } = self.at_mode(transform, &progress)?;
-            let problem =
-                Problem::new(setup, Arc::clone(&self.data), Arc::clone(&self.covariates))?;
-            let tried = std::mem::replace(
-                &mut transform,
-                mode::best_power(&problem, &mode, &progress)?,
-            );
+            let posterior = self.posterior(transform)?;
+            let (chain, _) =
+                mode::find(&posterior, &mut stream(self.seed, &[u64::MAX]), &progress)?;
+            let tried = std::mem::replace(&mut transform, power::best(&chain, &progress)?);
             if (tried.power - transform.power).abs() < POWER_TOLERANCE {
                 break;
             }
@@ -229,10 +230,12 @@ fn sample(
     let (costly, all) = (parameters.costly(), parameters.free.len());
     // A move is accepted less often when imputed gaps shift the posterior.
     let moves = usize::from(chain.posterior.imputes()) + 1;
+    // Many readings make the posterior nearly Gaussian, and every move dear.
+    let is_large = chain.posterior.rough_stride() > 1;
     // Among many, the least identified has long tails in which joint moves stick, so it also moves alone.
     let spread = |&axis: &usize| modes[0].covariance[(axis, axis)];
     let loosest = (0..costly)
-        .filter(|_| costly >= MANY_PARAMETERS)
+        .filter(|_| costly >= MANY_PARAMETERS && !is_large)
         .max_by(|a, b| spread(a).total_cmp(&spread(b)));
     let blocks = [
         Block {
@@ -245,7 +248,7 @@ fn sample(
         },
         Block {
             coordinates: costly..all,
-            moves: 2,
+            moves: if is_large { 1 } else { 2 },
         },
     ];
     let plan = Plan {

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 
 use faer::{Mat, MatRef};
 use rand::RngExt;
@@ -11,20 +11,20 @@ use rayon::prelude::*;
 
 use super::conditional::{Block, Conditional, WhiteAtStep};
 use super::features::Layer;
+use super::outlet::{Outlet, add_paths, shares};
 use super::predictor::GaussianPredictor;
 use super::problem::Problem;
 use super::residuals::{Path, Residual};
 use crate::models::ModelError;
-use crate::models::predictor::{Cell, Target, Targets};
-use crate::models::scene::{BATCH, Batch, Collector, Frame, Scene, pieces};
-use crate::stats::batch::{add_scaled, as_matrix};
+use crate::models::predictor::Cell;
+use crate::models::scene::{BATCH, Batch, Collector, Scene, pieces};
+use crate::stats::batch::as_matrix;
 use crate::stats::dynamics::Transition;
 use crate::stats::kalman::Ensemble;
 use crate::stats::linalg::{self, add_product, narrow, product};
-use crate::stats::random::{Stream, fill_normals, normals, stream};
+use crate::stats::random::{normals, stream};
 use crate::stats::smoother::{Singular, Smoother};
 use crate::stats::vecchia::Neighbourhoods;
-use crate::stats::vector::dispatch;
 
 /// Draws of the stations' state that are held at once.
 const STATE_BYTES: usize = 128 << 20;
@@ -43,34 +43,19 @@ pub fn simulate(
     let steps = scene
         .steps
         .iter()
-        .map(|&step| predictor.offset(step))
+        .map(|&step| problem.offset(step))
         .collect::<Result<Vec<_>, _>>()?;
-    let Some(&step) = scene.steps.first().filter(|_| !scene.places.is_empty()) else {
+    if scene.steps.is_empty() || scene.places.is_empty() {
         return Ok(());
-    };
-    let cells: Vec<Cell> = (0..scene.places.len() as u32)
-        .map(|place| Cell { place, step })
-        .collect();
-    let targets = Targets {
-        places: scene.places,
-        cells: &cells,
-        covariates: scene.covariates,
-    };
+    }
+    let cells = scene.all_cells(0);
+    let targets = scene.targets(&cells);
     let blocks = Block::split(problem, &targets, &cells)?;
     let points = Block::new(problem, &targets, cells.clone())?.points;
-    let neighbourhoods = Neighbourhoods::new(&conditionals[0].stretched(&points));
+    let neighbourhoods = Neighbourhoods::new(&conditionals[0].stretched(&points), 0);
 
     let done = AtomicUsize::new(0);
-    let share = |index: usize| (index * scene.realisations).div_ceil(conditionals.len());
-    // The seed picks the first parameter draw, so that requests for few realisations do not all share it.
-    for (index, conditional) in conditionals
-        .iter()
-        .cycle()
-        .skip((scene.seed % conditionals.len() as u64) as usize)
-        .take(conditionals.len())
-        .enumerate()
-        .filter(|&(index, _)| share(index) < share(index + 1))
-    {
+    for (conditional, realisations) in shares(scene, conditionals) {
         let features = features(conditional, &blocks, cells.len());
         let (kernel, points) = (&conditional.features.kernel, conditional.stretched(&points));
         let of_basis = |basis| {
@@ -90,21 +75,13 @@ pub fn simulate(
             .map(of_basis)
             .collect::<Option<_>>()
             .ok_or(Singular)?;
-        let slow = conditional
-            .placed
-            .process
-            .slow
-            .as_ref()
-            .map(|(_, dynamics)| dynamics);
+        let dynamics = conditional.placed.process.dynamics();
         let stage = Stage {
-            transitions: slow.map_or_else(
-                || vec![Transition::STAY; steps.len()],
-                |dynamics| dynamics.transitions(&steps, &problem.segments),
-            ),
-            order: slow.map_or(1, |dynamics| dynamics.order()),
+            transitions: dynamics.transitions(&steps, &problem.segments),
+            order: dynamics.order(),
             residuals: residuals.into_iter().flatten().collect(),
             steps: &steps,
-            done: &done,
+            outlet: Outlet::new(scene, problem, &conditional.scales, &done),
             problem,
             conditional,
             scene,
@@ -112,7 +89,7 @@ pub fn simulate(
         };
         let affordable = STATE_BYTES / (4 * steps.len() * conditional.width());
         for group in pieces(
-            share(index)..share(index + 1),
+            realisations,
             (affordable.min(MAX_ENSEMBLE) / BATCH).max(1) * BATCH,
         ) {
             let states = stage.states(&group)?;
@@ -161,8 +138,7 @@ struct Stage<'a> {
     order: usize,
     features: Mat<f32>,
     residuals: Vec<Residual<'a>>,
-    /// Steps of single realisations finished so far.
-    done: &'a AtomicUsize,
+    outlet: Outlet<'a>,
 }
 
 impl Stage<'_> {
@@ -215,7 +191,7 @@ impl Stage<'_> {
                 );
                 add_product(target, 1.0, misfit.as_ref(), white.seen.as_ref());
             }
-            let spread = conditional.step_scale(step).sqrt();
+            let spread = conditional.scales.step_scale(step).sqrt();
             states[index] = Mat::from_fn(
                 count.next_multiple_of(BATCH),
                 whitened.ncols(),
@@ -237,7 +213,7 @@ impl Stage<'_> {
         batch: Range<usize>,
         collector: &dyn Collector,
     ) -> Result<(), ModelError> {
-        let (scene, transform) = (self.scene, self.problem.setup.transform);
+        let scene = self.scene;
         let mut random = stream(scene.seed, &[1, batch.start as u64, scene.fingerprint()]);
         let mut paths: Vec<Path> = self
             .residuals
@@ -245,7 +221,7 @@ impl Stage<'_> {
             .map(|residual| Path::new(residual, scene.places, self.order, &mut random))
             .collect();
         let mut scratch = vec![[0.0; BATCH]; scene.places.len()];
-        let (mut values, mut continuous) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
         let mut fold = collector.begin(batch.clone());
         for (index, &step) in self.steps.iter().enumerate() {
             paths.iter_mut().for_each(|path| {
@@ -259,43 +235,21 @@ impl Stage<'_> {
             let cells = scene.cells(index);
             values.resize(cells.len(), [0.0; BATCH]);
             self.carry_states(states[index].subrows(first, BATCH), &cells, &mut values)?;
-            let spread = self.conditional.step_scale(step).sqrt() as f32;
+            let spread = self.conditional.scales.step_scale(step).sqrt() as f32;
             add_paths(
                 &mut values,
                 &cells,
                 spread,
                 paths.iter().filter(|path| path.residual.is_spatial()),
             );
-            if scene.continuous {
-                continuous.clone_from(&values);
-                transform.expected_slice(continuous.as_flattened_mut(), spread * self.local_sd());
-            }
-            add_paths(
+            let own = paths.iter().filter(|path| !path.residual.is_spatial());
+            self.outlet.send(
+                (index, step, &cells),
                 &mut values,
-                &cells,
-                spread,
-                paths.iter().filter(|path| !path.residual.is_spatial()),
-            );
-            if scene.target == Target::Reading {
-                self.add_noise(
-                    &mut values,
-                    &cells,
-                    spread,
-                    &mut random,
-                    &mut scratch[..cells.len()],
-                );
-            }
-            transform.inverse_slice(values.as_flattened_mut());
-            fold.step(&Frame {
-                step: index,
-                cells: &cells,
-                values: &values,
-                continuous: scene.continuous.then_some(&continuous),
-            })?;
-            let done = self.done.fetch_add(batch.len(), Ordering::Relaxed);
-            scene
-                .progress
-                .report(done as f64 / (scene.realisations * self.steps.len()) as f64)?;
+                own,
+                &mut random,
+                (&mut *fold, batch.len()),
+            )?;
         }
         fold.finish();
         Ok(())
@@ -335,58 +289,4 @@ impl Stage<'_> {
         );
         Ok(())
     }
-
-    /// Of a new site's own terms and noise together.
-    fn local_sd(&self) -> f32 {
-        let own: f64 = self
-            .conditional
-            .features
-            .bases
-            .iter()
-            .map(|basis| basis.field.site_variance)
-            .sum();
-        (own + self.conditional.noise(None)).sqrt() as f32
-    }
-
-    fn add_noise(
-        &self,
-        values: &mut [Batch],
-        cells: &[Cell],
-        spread: f32,
-        random: &mut Stream,
-        noise: &mut [Batch],
-    ) {
-        fill_normals(random, noise.as_flattened_mut());
-        dispatch(
-            #[inline(always)]
-            || {
-                for ((value, noise), cell) in values.iter_mut().zip(&*noise).zip(cells) {
-                    let variance = self
-                        .conditional
-                        .noise(self.scene.places[cell.place as usize].station)
-                        as f32;
-                    *value = add_scaled(*value, spread * variance.sqrt(), noise);
-                }
-            },
-        );
-    }
-}
-
-fn add_paths<'a>(
-    values: &mut [Batch],
-    cells: &[Cell],
-    spread: f32,
-    paths: impl Iterator<Item = &'a Path<'a>>,
-) {
-    let paths: Vec<&Path> = paths.collect();
-    dispatch(
-        #[inline(always)]
-        || {
-            for (value, cell) in values.iter_mut().zip(cells) {
-                for path in &paths {
-                    *value = add_scaled(*value, spread, &path.now[cell.place as usize]);
-                }
-            }
-        },
-    );
 }

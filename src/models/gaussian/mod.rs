@@ -7,18 +7,23 @@
 mod chain;
 mod conditional;
 mod design;
+mod engine;
 mod features;
 mod fit;
 mod joint;
 mod knot_count;
 mod mode;
+mod nearest;
+mod outlet;
 pub mod parameters;
+mod power;
 mod predictor;
 mod problem;
 pub mod process;
 mod report;
 mod residuals;
 mod setup;
+mod spread;
 #[cfg(test)]
 mod tests;
 
@@ -57,10 +62,7 @@ impl Model for Hierarchy {
     }
 
     fn open(&self, state: &FitState, data: Arc<Dataset>) -> Result<Box<dyn Predictor>, ModelError> {
-        Ok(Box::new(predictor::GaussianPredictor::new(
-            &state.learned()?,
-            data,
-        )?))
+        state.learned::<fit::Learned>()?.open(data)
     }
 
     fn open_quickly(
@@ -70,7 +72,7 @@ impl Model for Hierarchy {
     ) -> Result<Box<dyn Predictor>, ModelError> {
         let mut learned: fit::Learned = state.learned()?;
         learned.representatives = vec![learned.mode.clone()];
-        Ok(Box::new(predictor::GaussianPredictor::new(&learned, data)?))
+        learned.open(data)
     }
 
     fn hierarchy(&self) -> Option<&Hierarchy> {

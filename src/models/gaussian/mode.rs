@@ -1,22 +1,16 @@
-//! Finds the posterior mode, and with it what is estimated there and then held: stations' noise
-//! ratios and the transform's power.
+//! Finds the posterior mode, and with it the stations' noise ratios, which are then held.
 
 use super::Style;
 use super::chain::{Chain, Posterior};
-use super::parameters::Values;
-use super::problem::Problem;
 use crate::models::ModelError;
 use crate::models::progress::Progress;
-use crate::models::scale;
-use crate::models::spec::TransformKind;
 use crate::stats::ascent::Ascent;
 use crate::stats::kalman::Ensemble;
-use crate::stats::linalg::{add_scaled, product};
+use crate::stats::linalg::product;
 use crate::stats::moments::mean_and_sd;
 use crate::stats::random::Stream;
 use crate::stats::sampler::Walker;
 use crate::stats::smoother::filter;
-use crate::stats::transform::Transform;
 
 /// The prior standard deviation of a station's log noise ratio.
 const NOISE_RATIO_SD: f64 = 1.2;
@@ -31,15 +25,16 @@ pub fn find<'a>(
     progress: &Progress,
 ) -> Result<(Chain<'a>, Vec<Ascent>), ModelError> {
     let parameters = &posterior.parameters;
-    let (chain, first) = search(
-        posterior,
-        parameters.start(),
-        stream,
-        &progress.stage(0.0, 0.5),
-    )?;
+    let (chain, first) = approach(posterior, parameters.start(), progress)?;
     let second = parameters
         .second_start()
-        .and_then(|start| search(posterior, start, stream, &progress.stage(0.5, 1.0)).ok());
+        .and_then(|start| approach(posterior, start, progress).ok());
+    // Rough searches that meet need no second fine one.
+    let second = second
+        .filter(|(_, second)| posterior.rough_stride() == 1 || first.is_far_from(&second.point));
+    let (chain, first) = search(chain, first, stream, &progress.stage(0.0, 0.5))?;
+    let second = second
+        .and_then(|(chain, second)| search(chain, second, stream, &progress.stage(0.5, 1.0)).ok());
     progress.check()?;
     let Some((other_chain, second)) = second.filter(|(_, second)| first.is_far_from(&second.point))
     else {
@@ -62,17 +57,21 @@ fn log_mass(chain: &Chain, mode: &Ascent) -> Result<f64, ModelError> {
         parameters,
         ..
     } = chain.posterior;
-    let space = problem.state_space(
-        &problem.place(&parameters.values(chain.point())),
-        chain.noise_ratios(),
-    )?;
-    let mut mass = parameters.log_prior(chain.point()) + 0.5 * mode.covariance.determinant().ln();
+    let mut mass = 0.5 * mode.covariance.determinant().ln();
     mass -= 0.5
         * chain
             .noise_ratios()
             .iter()
             .map(|ratio| (ratio.ln() / NOISE_RATIO_SD).powi(2))
             .sum::<f64>();
+    if !chain.posterior.imputes() {
+        return Ok(mass + chain.log_density());
+    }
+    mass += parameters.log_prior(chain.point());
+    let space = problem.state_space(
+        &problem.place(&parameters.values(chain.point())),
+        chain.noise_ratios(),
+    )?;
     let mut belief = space.initial(Ensemble::Mean);
     for step in 0..space.steps() {
         mass += filter(&space, &mut belief, step, Ensemble::Mean)?.log_likelihood();
@@ -80,17 +79,35 @@ fn log_mass(chain: &Chain, mode: &Ascent) -> Result<f64, ModelError> {
     Ok(mass)
 }
 
-/// Alternates between climbing and redrawing the gaps (stochastic EM).
-fn search<'a>(
+/// Starts a search. In a large network, it first climbs on a sample of the stations.
+fn approach<'a>(
     posterior: &'a Posterior,
     start: Vec<f64>,
+    progress: &Progress,
+) -> Result<(Chain<'a>, Ascent), ModelError> {
+    let stride = posterior.rough_stride();
+    let reached = (|| {
+        let chain = Chain::on_sample(posterior, &start, stride)?;
+        let mut ascent = Ascent::new(start, &density(&chain, progress))?;
+        if stride == 1 {
+            return Some((chain, ascent));
+        }
+        ascent.climb(&density(&chain, progress), 100)?;
+        Some((Chain::new(posterior, ascent.point.as_slice())?, ascent))
+    })();
+    progress.check()?;
+    reached.ok_or_else(stuck)
+}
+
+/// Alternates between climbing and redrawing the gaps (stochastic EM).
+fn search<'a>(
+    mut chain: Chain<'a>,
+    mut ascent: Ascent,
     stream: &mut Stream,
     progress: &Progress,
 ) -> Result<(Chain<'a>, Ascent), ModelError> {
-    let mut chain = Chain::new(posterior, &start).ok_or_else(stuck)?;
-    let ascent = Ascent::new(start, &density(&chain, progress));
-    progress.check()?;
-    let mut ascent = ascent.ok_or_else(stuck)?;
+    let posterior = chain.posterior;
+    ascent.covariance /= posterior.rough_stride() as f64;
     let adaptive = posterior.problem.setup.hierarchy().style == Style::Adaptive;
     // EM slows as the share of gaps grows.
     let observed = 1.0 - posterior.gap_share;
@@ -145,6 +162,54 @@ pub fn stuck() -> ModelError {
     ModelError::Invalid("the likelihood cannot be computed for these readings: check any fixed values and priors against the data's scale".into())
 }
 
+/// What a station's readings say of its noise.
+pub struct NoiseEvidence {
+    pub count: f64,
+    /// Of the precision's product with the residuals, at its readings.
+    pub squares: f64,
+    /// The precision's diagonal there, which is what each square should be.
+    pub expected: f64,
+}
+
+fn noise_evidence(
+    chain: &Chain,
+    coefficients: &[f64],
+    stream: &mut Stream,
+) -> Option<Vec<NoiseEvidence>> {
+    let Posterior {
+        problem,
+        parameters,
+        readings,
+        ..
+    } = chain.posterior;
+    if let Some(likelihood) = chain.posterior.nearest() {
+        let placed = problem.place(&parameters.values(chain.point()));
+        let residuals = chain
+            .posterior
+            .regressors(&placed)
+            .residuals(&problem.panel, coefficients);
+        return Some(
+            likelihood
+                .examine(problem, (&placed, chain.noise_ratios()), residuals)
+                .0,
+        );
+    }
+    let (precision, residuals) = chain.residuals(coefficients)?;
+    let expected = precision.typical(stream).within_step;
+    let mut rotated = precision.rotation.rotate(&residuals);
+    precision.apply(&mut rotated, None);
+    let pulls = product(precision.rotation.forward.transpose(), rotated.as_ref());
+    let of_station = |station| {
+        let observed = (0..readings.ncols()).filter(|&step| !readings[(station, step)].is_nan());
+        NoiseEvidence {
+            count: observed.clone().count() as f64,
+            squares: observed.map(|step| pulls[(station, step)].powi(2)).sum(),
+            expected: expected[(station, station)],
+        }
+    };
+    Some((0..readings.nrows()).map(of_station).collect())
+}
+
 /// One damped step of Fisher scoring for every station's log ratio.
 fn update_noise_ratios(
     chain: &mut Chain,
@@ -152,88 +217,28 @@ fn update_noise_ratios(
     gain: f64,
     stream: &mut Stream,
 ) -> Option<()> {
-    let Posterior {
-        parameters,
-        readings,
-        ..
-    } = chain.posterior;
-    let nugget = parameters.values(chain.point())["nugget"];
-    let (precision, residuals) = chain.residuals(coefficients)?;
-    let expected = precision.typical(stream).within_step;
-    let mut rotated = precision.rotation.rotate(&residuals);
-    precision.apply(&mut rotated, None);
-    let pulls = product(precision.rotation.forward.transpose(), rotated.as_ref());
-    let step = |(station, &ratio): (usize, &f64)| {
-        let observed = (0..readings.ncols()).filter(|&step| !readings[(station, step)].is_nan());
-        let (count, squares) = observed.fold((0.0, 0.0), |(count, squares), step| {
-            (count + 1.0, squares + pulls[(station, step)].powi(2))
-        });
-        let (noise, expected, prior) = (
-            nugget * ratio,
-            expected[(station, station)],
-            NOISE_RATIO_SD.powi(-2),
-        );
+    let nugget = chain.posterior.parameters.values(chain.point())["nugget"];
+    let evidence = noise_evidence(chain, coefficients, stream)?;
+    let step = |(
+        &ratio,
+        NoiseEvidence {
+            count,
+            squares,
+            expected,
+        },
+    ): (&f64, NoiseEvidence)| {
+        let (noise, prior) = (nugget * ratio, NOISE_RATIO_SD.powi(-2));
         let score = 0.5 * noise * (squares - count * expected) - prior * ratio.ln();
         let information = 0.5 * count * (noise * expected).powi(2) + prior;
         ratio.ln() + (gain * score / information).clamp(-0.8, 0.8)
     };
-    let logs: Vec<f64> = chain.noise_ratios().iter().enumerate().map(step).collect();
+    let logs: Vec<f64> = chain
+        .noise_ratios()
+        .iter()
+        .zip(evidence)
+        .map(step)
+        .collect();
     // Their common factor belongs to the nugget.
     let centre = mean_and_sd(logs.iter().copied()).0;
     chain.set_noise_ratios(logs.iter().map(|log| (log - centre).exp()).collect())
-}
-
-/// The power with the highest likelihood, Jacobian included, for this shape of covariance at its best scale.
-pub fn best_power(
-    problem: &Problem,
-    values: &Values,
-    progress: &Progress,
-) -> Result<Transform, ModelError> {
-    let (current, data) = (problem.setup.transform, &problem.data);
-    let candidates = scale::candidates(TransformKind::Auto, data);
-    // Every candidate is rescaled to the current one's mean and spread, for which the priors were made.
-    let moments = |transform: &Transform| {
-        mean_and_sd(data.readings().map(|reading| transform.forward(reading)))
-    };
-    let ((level, spread), own): (_, Vec<_>) =
-        (moments(&current), candidates.iter().map(moments).collect());
-    let recode = |member: usize, value| {
-        level
-            + spread * (candidates[member].forward(current.inverse(value)) - own[member].0)
-                / own[member].1
-    };
-    let ensemble = Ensemble::Recoded {
-        count: candidates.len(),
-        recode: &recode,
-    };
-
-    let space = problem.state_space(&problem.place(values), &problem.noise_ratios())?;
-    let (mut belief, mut squares) = (space.initial(ensemble), vec![0.0; candidates.len()]);
-    for step in 0..space.steps() {
-        progress.check()?;
-        let innovations = filter(&space, &mut belief, step, ensemble)?.innovations;
-        add_scaled(
-            &mut squares,
-            1.0,
-            &innovations
-                .row_iter()
-                .map(|row| row.squared_norm_l2())
-                .collect::<Vec<_>>(),
-        );
-    }
-    let count = data.readings().count() as f64;
-    let likelihood = |member: usize| {
-        let slopes: f64 = data
-            .readings()
-            .map(|reading| candidates[member].log_slope(reading))
-            .sum();
-        (
-            member,
-            slopes - count * (0.5 * squares[member].ln() + own[member].1.ln()),
-        )
-    };
-    let best = (0..candidates.len())
-        .map(likelihood)
-        .max_by(|a, b| a.1.total_cmp(&b.1));
-    Ok(best.map_or(current, |(member, _)| candidates[member]))
 }

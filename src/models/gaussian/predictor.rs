@@ -60,15 +60,6 @@ impl GaussianPredictor {
         })
     }
 
-    /// A calendar step, counted from the panel's first.
-    pub fn offset(&self, step: i64) -> Result<usize, ModelError> {
-        let data = &self.problem.data;
-        usize::try_from(step - data.first).map_err(|_| {
-            let [step, first] = [step, data.first].map(|step| data.calendar.label(step));
-            ModelError::Invalid(format!("{step} is before the fit's first step, {first}"))
-        })
-    }
-
     pub fn mixtures(
         &self,
         targets: &Targets,
@@ -82,7 +73,7 @@ impl GaussianPredictor {
         let by_step = sorted.chunk_by(|a, b| a.step == b.step);
         let steps = by_step
             .clone()
-            .map(|cells| self.offset(cells[0].step))
+            .map(|cells| self.problem.offset(cells[0].step))
             .collect::<Result<Vec<_>, _>>()?;
         let blocks = by_step
             .map(|cells| Block::split(&self.problem, targets, cells))

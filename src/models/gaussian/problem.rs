@@ -7,7 +7,7 @@ use super::parameters::Values;
 use super::process::Placed;
 use super::setup::Setup;
 use crate::models::ModelError;
-use crate::models::dataset::{CovariateValues, Dataset};
+use crate::models::dataset::{CovariateValues, Dataset, Station};
 use crate::stats::dynamics::Segments;
 use crate::stats::kalman::{Factored, Slow, StateSpace};
 use crate::stats::linalg::Matrix;
@@ -99,11 +99,45 @@ impl Problem {
         covariates.fold(shared(&self.data.values, &other.data.values), usize::min)
     }
 
-    pub fn noise_ratios(&self) -> Vec<f64> {
+    /// A calendar step, counted from the panel's first.
+    pub fn offset(&self, step: i64) -> Result<usize, ModelError> {
+        let data = &self.data;
+        usize::try_from(step - data.first).map_err(|_| {
+            let [step, first] = [step, data.first].map(|step| data.calendar.label(step));
+            ModelError::Invalid(format!("{step} is before the fit's first step, {first}"))
+        })
+    }
+
+    /// The stations in Cartesian kilometres.
+    pub fn sites(&self) -> Vec<[f64; 3]> {
         self.data
             .stations
             .iter()
-            .map(|station| self.setup.noise_ratio(Some(&station.id)))
+            .map(|station| station.position.cartesian())
+            .collect()
+    }
+
+    pub fn reading_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.panel.nrows()];
+        for step in 0..self.data.steps {
+            let readings = counts.iter_mut().zip(self.data.row(step));
+            readings.for_each(|(count, value)| *count += usize::from(!value.is_nan()));
+        }
+        counts
+    }
+
+    pub fn steps_with_readings(&self) -> Vec<usize> {
+        let has_readings = |&step: &usize| self.data.row(step).iter().any(|value| !value.is_nan());
+        (0..self.data.steps).filter(has_readings).collect()
+    }
+
+    pub fn noise_ratios(&self) -> Vec<f64> {
+        let average = self.setup.noise_ratio(None);
+        let own = |station: &Station| self.setup.noise_ratios.get(&station.id).copied();
+        self.data
+            .stations
+            .iter()
+            .map(|station| own(station).unwrap_or(average))
             .collect()
     }
 

@@ -1,10 +1,13 @@
 //! A Gaussian space-time process with all its parameters known, and its covariances among stations.
 
+use std::sync::OnceLock;
+
 use faer::MatRef;
 
 use super::parameters::Values;
 use super::setup::Setup;
-use crate::stats::dynamics::Dynamics;
+use crate::stats::autocovariance::Autocovariance;
+use crate::stats::dynamics::{Dynamics, Segments};
 use crate::stats::geometry::{Stretch, distances};
 use crate::stats::kernel::Kernel;
 use crate::stats::linalg::{self, Matrix, product};
@@ -66,6 +69,20 @@ impl Process {
             anisotropy: [0.0; 2],
         }
     }
+
+    /// Lasting, slow and fast, whether present or not.
+    pub fn fields(&self) -> [Field; 3] {
+        let slow = self.slow.as_ref().map(|(field, _)| *field);
+        [self.lasting, slow, Some(self.fast)].map(|field| field.unwrap_or(Field::ABSENT))
+    }
+
+    /// Without a slow field, steps are independent.
+    pub fn dynamics(&self) -> Dynamics {
+        self.slow.as_ref().map_or_else(
+            || Dynamics::stationary(0.0, 0.0),
+            |(_, dynamics)| dynamics.clone(),
+        )
+    }
 }
 
 /// A process laid over a network.
@@ -76,7 +93,8 @@ pub struct Placed {
     /// Stretched, a row each.
     pub stations: Matrix,
     pub knots: Option<Matrix>,
-    distances: Vec<f64>,
+    /// Among all the stations, which a large network never asks for.
+    distances: OnceLock<Vec<f64>>,
 }
 
 /// The slow field's covariance at its own places, and the map from those to the stations if they are knots.
@@ -104,16 +122,55 @@ impl Placed {
                 .knots
                 .as_ref()
                 .map(|knots| setup.frame.points(knots.iter().copied(), 0)),
-            distances: distances(&stations, stations.as_ref()),
+            distances: OnceLock::new(),
             process,
             stretch,
             stations,
         }
     }
 
-    fn covariances(&self, field: &Field, distances: &[f64], rows: usize) -> Matrix {
+    /// The same process over some of the stations.
+    pub fn among(&self, stations: &[usize]) -> Self {
+        Self {
+            process: self.process.clone(),
+            kernel: self.kernel.clone(),
+            stretch: self.stretch.clone(),
+            stations: linalg::rows(&self.stations, stations),
+            knots: self.knots.clone(),
+            distances: OnceLock::new(),
+        }
+    }
+
+    fn distances(&self) -> &[f64] {
+        self.distances
+            .get_or_init(|| distances(&self.stations, self.stations.as_ref()))
+    }
+
+    /// From points that are not yet stretched to each station, station by station.
+    pub fn distances_from(&self, points: &Matrix) -> Vec<f64> {
+        distances(&self.stretch.apply(points), self.stations.as_ref())
+    }
+
+    pub fn in_time(&self, segments: &Segments, steps: usize) -> Autocovariance {
+        Autocovariance::new(&self.process.dynamics(), segments, steps)
+    }
+
+    /// The slow and the white covariance, when these stations are the given ones of the network.
+    pub fn varying(&self, stations: &[usize], noise_ratios: &[f64]) -> [Matrix; 2] {
+        let ratios: Vec<_> = stations
+            .iter()
+            .map(|&station| noise_ratios[station])
+            .collect();
+        let [_, slow, _] = self.process.fields();
+        [self.square(&slow, self.distances()), self.white(&ratios)]
+    }
+
+    /// A field's spatial part at distances that are laid out in columns of `rows`.
+    pub fn covariances(&self, field: &Field, distances: &[f64], rows: usize) -> Matrix {
         let mut flat = vec![0.0; distances.len()];
-        self.kernel.correlate(distances, field.range_km, &mut flat);
+        if field.variance > 0.0 {
+            self.kernel.correlate(distances, field.range_km, &mut flat);
+        }
         MatRef::from_column_major_slice(&flat, rows, flat.len() / rows)
             * faer::Scale(field.variance)
     }
@@ -127,7 +184,7 @@ impl Placed {
     }
 
     pub fn lasting(&self) -> Option<Matrix> {
-        Some(self.square(self.process.lasting.as_ref()?, &self.distances))
+        Some(self.square(self.process.lasting.as_ref()?, self.distances()))
     }
 
     /// The fast field plus noise, which each station scales by its ratio.
@@ -139,7 +196,7 @@ impl Placed {
                 .slow
                 .as_ref()
                 .map_or(0.0, |(field, _)| field.total());
-        let mut covariance = self.square(&self.process.fast, &self.distances);
+        let mut covariance = self.square(&self.process.fast, self.distances());
         linalg::add_to_diagonal(&mut covariance, |station| {
             self.process.nugget * noise_ratios[station] + floor
         });
@@ -151,7 +208,7 @@ impl Placed {
         let (field, _) = self.process.slow.as_ref()?;
         let Some(knots) = &self.knots else {
             return Some(SlowSpace {
-                covariance: self.square(field, &self.distances),
+                covariance: self.square(field, self.distances()),
                 to_stations: None,
             });
         };

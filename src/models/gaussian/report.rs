@@ -56,6 +56,7 @@ pub fn summarise(sample: &Sample, names: &[String], spec: &ModelSpec, report: &m
 }
 
 pub fn describe(setup: &Setup, data: &Dataset, report: &mut FitReport) {
+    report.detail("engine", setup.engine);
     scale::describe(setup.transform, data, report);
     if let Some(knots) = &setup.knots {
         report.detail(

@@ -75,13 +75,18 @@ impl<'a> Residual<'a> {
                 shape: Shape::Spatial(vecchia),
             });
         }
-        if field.site_variance > 0.0 {
-            residuals.push(Self {
-                layer,
-                shape: Shape::Own(field.site_variance.sqrt() as f32),
-            });
-        }
+        residuals.extend(
+            (field.site_variance > 0.0).then(|| Self::independent(layer, field.site_variance)),
+        );
         Some(residuals)
+    }
+
+    /// Independent between places, and zero at named stations.
+    pub fn independent(layer: Layer, variance: f64) -> Self {
+        Self {
+            layer,
+            shape: Shape::Own(variance.sqrt() as f32),
+        }
     }
 
     pub fn is_spatial(&self) -> bool {
@@ -91,7 +96,7 @@ impl<'a> Residual<'a> {
     fn draw(&self, places: &[Place], stream: &mut Stream, values: &mut [Batch]) {
         fill_normals(stream, values.as_flattened_mut());
         match &self.shape {
-            Shape::Spatial(vecchia) => vecchia.colour(values),
+            Shape::Spatial(vecchia) => vecchia.colour(values, 0..values.len()),
             Shape::Own(sd) => dispatch(
                 #[inline(always)]
                 || {

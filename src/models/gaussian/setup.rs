@@ -9,9 +9,9 @@ use super::parameters::{Parameter, Parameters, Scales};
 use super::{Hierarchy, Style};
 use crate::models::ModelError;
 use crate::models::dataset::{CovariateValues, Dataset};
-use crate::models::spec::{CovarianceKind, ModelKind, ModelSpec};
+use crate::models::spec::{CovarianceKind, Engine, ModelKind, ModelSpec};
 use crate::models::{knots, segments};
-use crate::stats::geometry::{Frame, distances};
+use crate::stats::geometry::{Frame, diameter};
 use crate::stats::kernel::SMOOTHNESS;
 use crate::stats::linalg::Matrix;
 use crate::stats::moments::mean_and_sd;
@@ -22,6 +22,7 @@ use crate::stats::transform::Transform;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Setup {
     pub model: ModelKind,
+    pub engine: Engine,
     pub covariance: CovarianceKind,
     pub transform: Transform,
     pub frame: Frame,
@@ -44,6 +45,7 @@ impl Setup {
         transform: Transform,
     ) -> Result<(Self, Parameters), ModelError> {
         let hierarchy = hierarchy(spec.model);
+        let engine = super::engine::choose(spec, data)?;
         let segment_starts = segments::starts(spec.segments.as_ref(), data)?;
         let terms = design::terms(hierarchy.style, data, covariates, segment_starts.len());
         let (level, sd) = mean_and_sd(data.readings().map(|reading| transform.forward(reading)));
@@ -62,9 +64,7 @@ impl Setup {
             });
         let scales = Scales {
             variance: sd * sd,
-            extent_km: distances(&points, points.as_ref())
-                .into_iter()
-                .fold(0.1, f64::max),
+            extent_km: diameter(&points).max(0.1),
             statics: statics.collect(),
             segments: segment_starts.len(),
         };
@@ -95,6 +95,7 @@ impl Setup {
             .filter(|name| name.starts_with("distance_"));
         let setup = Self {
             model: spec.model,
+            engine,
             covariance: spec.covariance,
             prior: design::prior(&terms, hierarchy.style, spec, (level, sd))?,
             knots: (hierarchy.style == Style::Knots)

@@ -144,8 +144,9 @@ fn predictions_and_forecasts_equal_the_dense_conditional() {
             let got = predictor.mixtures(&targets, Target::True, None).unwrap();
             let (means, covariance) = world.conditional(&predictor.problem.setup, &data, &sites);
             for (row, site) in sites.iter().enumerate() {
-                let sd =
-                    (covariance[(row, row)] * predictor.conditionals[0].step_scale(site.1)).sqrt();
+                let sd = (covariance[(row, row)]
+                    * predictor.conditionals[0].scales.step_scale(site.1))
+                .sqrt();
                 let (mean_error, sd_error) = (
                     f64::from(got.means[row]) - means[row],
                     f64::from(got.sds[row]) - sd,

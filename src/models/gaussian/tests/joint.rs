@@ -40,7 +40,12 @@ fn simulate(
         .flat_map(|&step| places.iter().map(move |&place| (place, step)))
         .collect();
     let (mean, covariance) = world.conditional(&predictor.problem.setup, &data, &sites);
-    let spread = |row: usize| predictor.conditionals[0].step_scale(sites[row].1).sqrt();
+    let spread = |row: usize| {
+        predictor.conditionals[0]
+            .scales
+            .step_scale(sites[row].1)
+            .sqrt()
+    };
     let covariance = covariance.map_with_location(|i, j, value| value * spread(i) * spread(j));
     (
         DMatrix::from_row_iterator(sites.len(), DRAWS, draws.into_iter().map(f64::from)),

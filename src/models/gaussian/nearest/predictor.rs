@@ -1,0 +1,242 @@
+//! Predicts from a stored nearest-neighbour fit, as an equal mixture over its representative parameter draws.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Likelihood;
+use super::local::{Surroundings, reach};
+use super::patches::Patches;
+use crate::models::dataset::Dataset;
+use crate::models::gaussian::Style;
+use crate::models::gaussian::conditional::Block;
+use crate::models::gaussian::features::row_dots;
+use crate::models::gaussian::fit::Learned;
+use crate::models::gaussian::parameters::Values;
+use crate::models::gaussian::problem::Problem;
+use crate::models::gaussian::process::Placed;
+use crate::models::gaussian::spread::Spread;
+use crate::models::predictor::{Cell, Marginals, Predictor, Target, Targets};
+use crate::models::scene::{Collector, Scene};
+use crate::models::{ModelError, covariates};
+use crate::stats::linalg::Matrix;
+use crate::stats::mixture::Mixtures;
+use crate::stats::regression::Regressors;
+use crate::stats::smoother::Singular;
+
+/// A rolling forecast's means are renewed about this often while the readings double.
+const RENEWALS: usize = 8;
+
+/// One draw of the parameters, with the coefficients' posterior under it.
+pub struct Draw {
+    pub placed: Placed,
+    pub noise_ratios: Vec<f64>,
+    pub regressors: Regressors,
+    pub coefficients: Vec<f64>,
+    /// A root of their covariance.
+    pub spread: Matrix,
+    pub scales: Spread,
+}
+
+pub struct NearestPredictor {
+    pub problem: Problem,
+    pub(super) patches: Patches,
+    pub draws: Vec<Draw>,
+}
+
+impl NearestPredictor {
+    /// Conditions on a data set, which need not be the one that the parameters were learned from.
+    pub fn new(learned: &Learned, data: Arc<Dataset>) -> Result<Self, ModelError> {
+        let covariates = covariates::complete(&data)?.values.into();
+        let problem = Problem::new(learned.setup.clone(), data, covariates)?;
+        let likelihood = Likelihood::new(
+            &problem,
+            problem.place(&learned.mode).process.slow.is_some(),
+        );
+        let steps: Vec<usize> = (0..problem.data.steps).collect();
+        let draw = |values: &Values| {
+            let (placed, noise_ratios, panel) = (
+                problem.place(values),
+                problem.noise_ratios(),
+                &*problem.panel,
+            );
+            let (regressors, prior) = (
+                problem.regressors(placed.process.carry, &steps),
+                &problem.setup.prior,
+            );
+            let reduced =
+                likelihood.reduce(&problem, (&placed, &noise_ratios), (&regressors, panel), 1);
+            let (coefficients, spread) =
+                prior.moments(&prior.integrate(&likelihood.evidence(&placed, &reduced)?)?);
+            let mut surprises = Vec::new();
+            if problem.setup.hierarchy().style == Style::Adaptive {
+                let residuals = regressors.residuals(panel, &coefficients);
+                surprises = likelihood
+                    .examine(&problem, (&placed, &noise_ratios), residuals)
+                    .1;
+            }
+            let scales = Spread::new(&problem, &placed.process, &surprises);
+            Some(Draw {
+                placed,
+                noise_ratios,
+                regressors,
+                coefficients,
+                spread,
+                scales,
+            })
+        };
+        let draws = learned
+            .representatives
+            .par_iter()
+            .map(draw)
+            .collect::<Option<_>>()
+            .ok_or(Singular)?;
+        Ok(Self {
+            patches: Patches::new(&problem),
+            problem,
+            draws,
+        })
+    }
+
+    /// `lead` hides the readings of that many steps up to each cell's, and all later ones.
+    pub fn mixtures(
+        &self,
+        targets: &Targets,
+        target: Target,
+        lead: Option<usize>,
+    ) -> Result<Mixtures, ModelError> {
+        let (problem, cells, total) = (&self.problem, targets.cells, self.problem.data.steps);
+        let steps = cells
+            .iter()
+            .map(|cell| problem.offset(cell.step))
+            .collect::<Result<Vec<_>, _>>()?;
+        let known = |step: usize| {
+            lead.map_or(total, |lead| {
+                (step + 1).saturating_sub(lead.max(1)).min(total)
+            })
+        };
+        let averaged = |row: usize| match known(steps[row]) {
+            known if known == total => known,
+            known => known - known % (known / RENEWALS).next_power_of_two(),
+        };
+        let length = reach(&[steps.iter().copied().fold(total, usize::max)], total).end;
+        let in_time = |draw: &Draw| draw.placed.in_time(&problem.segments, length);
+        let in_time: Vec<_> = self.draws.iter().map(in_time).collect();
+
+        let mut sorted = self
+            .patches
+            .sort(cells.iter().map(|cell| targets.places[cell.place as usize]));
+        sorted
+            .values_mut()
+            .for_each(|rows| rows.sort_by_key(|&row| steps[row]));
+        let tasks = sorted.iter().flat_map(|(&patch, rows)| {
+            rows.chunk_by(|&a, &b| averaged(a) == averaged(b))
+                .map(move |rows| (patch, rows))
+        });
+        let tasks: Vec<_> = tasks.collect();
+        let of_task = |&(patch, rows): &(_, &[usize])| {
+            let by_step = || rows.chunk_by(|&a, &b| steps[a] == steps[b]);
+            let blocks = |rows: &[usize]| {
+                let cells: Vec<Cell> = rows.iter().map(|&row| cells[row]).collect();
+                Block::split(problem, targets, &cells)
+            };
+            let blocks = by_step().map(blocks).collect::<Result<Vec<_>, _>>()?;
+            let (stations, ends) = (
+                self.patches.stations(patch),
+                [steps[rows[0]], steps[rows[rows.len() - 1]]],
+            );
+            let of_draw = |(draw, in_time): (&Draw, _)| {
+                let reach = reach(&ends, known(ends[0]));
+                let around = Surroundings::new(
+                    (problem, draw, in_time),
+                    stations.clone(),
+                    averaged(rows[0]),
+                    reach,
+                );
+                let mut moments = Vec::with_capacity(rows.len());
+                for (step, blocks) in by_step().map(|rows| steps[rows[0]]).zip(&blocks) {
+                    let local = around.at(step, known(step))?;
+                    let scale = if step < known(step) {
+                        draw.scales.step_scale(step)
+                    } else {
+                        1.0
+                    };
+                    for block in blocks {
+                        let kriged = local.krige(block, targets.covariates)?;
+                        let [explained, added] = [&kriged.features, &kriged.leverage]
+                            .map(|part| row_dots(part.as_ref(), part.as_ref()));
+                        moments.extend(block.places.iter().enumerate().map(|(row, place)| {
+                            let variance =
+                                (local.prior_variance() - explained[row]).max(0.0) + added[row];
+                            let noise = draw.scales.noise_in(target, place.station);
+                            (
+                                kriged.means[row] as f32,
+                                (scale * (variance + noise)).sqrt() as f32,
+                            )
+                        }));
+                    }
+                }
+                Ok(moments)
+            };
+            self.draws
+                .par_iter()
+                .zip(&in_time)
+                .map(of_draw)
+                .collect::<Result<Vec<_>, ModelError>>()
+        };
+        let answers = tasks
+            .par_iter()
+            .map(of_task)
+            .collect::<Result<Vec<_>, _>>()?;
+
+        let (rows, components) = (cells.len(), self.draws.len());
+        let (mut means, mut sds) = (vec![0.0; components * rows], vec![0.0; components * rows]);
+        for ((_, own), by_draw) in tasks.iter().zip(answers) {
+            for (draw, moments) in by_draw.into_iter().enumerate() {
+                for (row, moments) in own.iter().zip(moments) {
+                    (means[draw * rows + row], sds[draw * rows + row]) = moments;
+                }
+            }
+        }
+        Ok(Mixtures {
+            rows,
+            components,
+            means,
+            sds,
+            transform: problem.setup.transform,
+        })
+    }
+}
+
+impl Predictor for NearestPredictor {
+    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
+        self.mixtures(targets, target, None)
+            .map(Marginals::Mixtures)
+    }
+
+    fn forecasts(
+        &self,
+        targets: &Targets,
+        target: Target,
+        lead: usize,
+    ) -> Result<Marginals, ModelError> {
+        self.mixtures(targets, target, Some(lead))
+            .map(Marginals::Mixtures)
+    }
+
+    fn simulate(&self, scene: &Scene, collector: &dyn Collector) -> Result<(), ModelError> {
+        super::joint::simulate(self, scene, collector)
+    }
+
+    fn memory_bytes(&self) -> usize {
+        let Problem {
+            data,
+            covariates,
+            setup,
+            ..
+        } = &self.problem;
+        let per_draw = data.values.len() * covariates.len()
+            + (data.steps + data.stations.len()) * (setup.terms.len() + 8);
+        8 * (data.values.len() + self.draws.len() * per_draw)
+    }
+}
