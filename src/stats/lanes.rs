@@ -1,6 +1,5 @@
 //! Eight numbers that move together: one or two vector registers inside `vector::dispatch`.
 
-use std::array::from_fn;
 use std::ops::{Add, AddAssign, Mul, Sub};
 
 use super::linalg::Matrix;
@@ -21,10 +20,7 @@ impl Lanes {
 
     #[inline(always)]
     pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
-        Self(from_fn(
-            #[inline(always)]
-            |i| function(self.0[i]),
-        ))
+        Self(each_lane(#[inline(always)] |i| function(self.0[i])))
     }
 
     /// `self − one · other`, rounded once.
@@ -50,7 +46,7 @@ macro_rules! lanewise {
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self(from_fn(
+                Self(each_lane(
                     #[inline(always)]
                     |i| self.0[i].$method(other.0[i]),
                 ))

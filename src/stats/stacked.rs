@@ -31,7 +31,7 @@ impl Stack {
             self.panels.len().max(start(size / TILE)),
             [Lanes::ZERO; TILE],
         );
-        self.weights.resize(size, [Lanes::ZERO; TARGETS]);
+        self.weights.clear(); self.weights.resize(size, [Lanes::ZERO; TARGETS]);
     }
 
     /// The columns of some [`TILE`] rows, up to the last one's diagonal.
@@ -46,17 +46,15 @@ impl Stack {
     pub fn regress(&mut self, present: &[Lanes; TARGETS]) -> Lanes {
         let size = self.weights.len();
         self.factor(size / TILE);
-        let mut log_det = Lanes::ZERO;
+        let mut scales = Lanes::splat(1.0);
         for column in (0..size).rev() {
             let mut sums = [Lanes::ZERO; TARGETS];
             let own = column / TILE;
-            for (row, weights) in self.weights.iter().enumerate().skip(column + 1) {
-                let entry = self.panels[start(row / TILE) + column][row % TILE];
-                for target in 0..TARGETS {
-                    sums[target] = sums[target].less_product(entry, weights[target]);
-                }
-                keep_loop();
-            }
+            // Weights that are not yet known are still zero, so whole tiles can be summed.
+for (panel, rows) in self.weights.as_chunks::<TILE>().0.iter().enumerate().skip(own) {
+ let entries = &self.panels[start(panel) + column];
+ for row in 0..TILE { for target in 0..TARGETS { sums[target] = sums[target].less_product(entries[row], rows[row][target]); } }
+ keep_loop(); }
             let scale = self.panels[start(own) + column][column % TILE];
             self.weights[column] = each_lane(
                 #[inline(always)]
@@ -64,11 +62,10 @@ impl Stack {
             );
             if let Some(target) = (column + TARGETS).checked_sub(size) {
                 self.weights[column][target] = present[target] * scale;
-                log_det += scale.map(ln) * -2.0 + scale * 0.0;
-            }
-        }
-        log_det
-    }
+                scales = scales * scale;
+            } }
+ // The second term carries a NaN through.
+ scales.map(#[inline(always)] |scale| -2.0 * ln(scale) + 0.0 * scale) }
 
     /// Cholesky, a tile at a time.
     #[inline(always)]
