@@ -20,7 +20,10 @@ impl Lanes {
 
     #[inline(always)]
     pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
-        Self(each_lane(#[inline(always)] |i| function(self.0[i])))
+        Self(each_lane(
+            #[inline(always)]
+            |i| function(self.0[i]),
+        ))
     }
 
     /// `self − one · other`, rounded once.

@@ -31,7 +31,8 @@ impl Stack {
             self.panels.len().max(start(size / TILE)),
             [Lanes::ZERO; TILE],
         );
-        self.weights.clear(); self.weights.resize(size, [Lanes::ZERO; TARGETS]);
+        self.weights.clear();
+        self.weights.resize(size, [Lanes::ZERO; TARGETS]);
     }
 
     /// The columns of some [`TILE`] rows, up to the last one's diagonal.
@@ -51,10 +52,22 @@ impl Stack {
             let mut sums = [Lanes::ZERO; TARGETS];
             let own = column / TILE;
             // Weights that are not yet known are still zero, so whole tiles can be summed.
-for (panel, rows) in self.weights.as_chunks::<TILE>().0.iter().enumerate().skip(own) {
- let entries = &self.panels[start(panel) + column];
- for row in 0..TILE { for target in 0..TARGETS { sums[target] = sums[target].less_product(entries[row], rows[row][target]); } }
- keep_loop(); }
+            for (panel, rows) in self
+                .weights
+                .as_chunks::<TILE>()
+                .0
+                .iter()
+                .enumerate()
+                .skip(own)
+            {
+                let entries = &self.panels[start(panel) + column];
+                for row in 0..TILE {
+                    for target in 0..TARGETS {
+                        sums[target] = sums[target].less_product(entries[row], rows[row][target]);
+                    }
+                }
+                keep_loop();
+            }
             let scale = self.panels[start(own) + column][column % TILE];
             self.weights[column] = each_lane(
                 #[inline(always)]
@@ -63,9 +76,14 @@ for (panel, rows) in self.weights.as_chunks::<TILE>().0.iter().enumerate().skip(
             if let Some(target) = (column + TARGETS).checked_sub(size) {
                 self.weights[column][target] = present[target] * scale;
                 scales = scales * scale;
-            } }
- // The second term carries a NaN through.
- scales.map(#[inline(always)] |scale| -2.0 * ln(scale) + 0.0 * scale) }
+            }
+        }
+        // The second term carries a NaN through.
+        scales.map(
+            #[inline(always)]
+            |scale| -2.0 * ln(scale) + 0.0 * scale,
+        )
+    }
 
     /// Cholesky, a tile at a time.
     #[inline(always)]

@@ -13,10 +13,11 @@ use super::stacked::{TARGETS, TILE};
 /// The step itself and the lags before it.
 pub const SLOTS: usize = 5;
 /// How many neighbours count at the step itself, and at each of the first lags.
-const NEIGHBOURS: [usize; 3] = [14, 8, 3];
-/// How many of a station's own earlier readings count, and within how many of the group's steps.
-const HISTORY: usize = 2;
-const MAX_LAG: usize = 8;
+const NEIGHBOURS: [usize; 3] = [14, 8, 4];
+/// Two of a station's own earlier readings count: its last, and the first from one of these lags on, counted in the group's steps.
+/// Stencils take turns, because lags 1 and 2 alone cannot tell a second coefficient from noise.
+const SECOND_LAGS: [usize; 4] = [2, 3, 4, 6];
+const MAX_LAG: usize = 10;
 /// Similar steps are sought among this many.
 const WINDOW: usize = 64;
 
@@ -71,8 +72,10 @@ pub fn stencils(group: &Group, panel: &Matrix, has_memory: bool) -> Vec<Stencil>
                 at.map_or((0, 0), |at| active[at])
             })
         };
+        let second_lag = SECOND_LAGS[(stencils.len() + group.own[0]) % SECOND_LAGS.len()];
         stencils.push(stencil(
             first_own,
+            second_lag,
             if has_memory { MAX_LAG } else { 0 },
             at_lag,
         ));
@@ -83,6 +86,7 @@ pub fn stencils(group: &Group, panel: &Matrix, has_memory: bool) -> Vec<Stencil>
 /// `at_lag` gives each lane's step, and a bit for each station that has a reading then.
 fn stencil(
     first_own: usize,
+    second_lag: usize,
     max_lag: usize,
     at_lag: impl Fn(usize) -> [(u32, u32); LANES],
 ) -> Stencil {
@@ -110,7 +114,10 @@ fn stencil(
         {
             let earlier = member(&lanes, slot, target.station.into());
             let shared = (earlier.present & target.present).count_ones();
-            if *found < HISTORY && shared > 0 && 2 * shared >= target.present.count_ones() {
+            if (*found == 0 || (*found == 1 && lag >= second_lag))
+                && shared > 0
+                && 2 * shared >= target.present.count_ones()
+            {
                 *found += 1;
                 members.push(earlier);
             }

@@ -104,8 +104,7 @@ impl Inputs<'_> {
         for round in (0..2).filter(|_| self.spec.transform == TransformKind::Auto) {
             let progress = progress.stage(f64::from(round) / 2.0, f64::from(round + 1) / 2.0);
             let posterior = self.posterior(transform)?;
-            let (chain, _) =
-                mode::find(&posterior, &mut stream(self.seed, &[u64::MAX]), &progress)?;
+            let chain = mode::near(&posterior, &mut stream(self.seed, &[u64::MAX]), &progress)?;
             let tried = std::mem::replace(&mut transform, power::best(&chain, &progress)?);
             if (tried.power - transform.power).abs() < POWER_TOLERANCE {
                 break;

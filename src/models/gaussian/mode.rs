@@ -24,14 +24,7 @@ pub fn find<'a>(
     stream: &mut Stream,
     progress: &Progress,
 ) -> Result<(Chain<'a>, Vec<Ascent>), ModelError> {
-    let parameters = &posterior.parameters;
-    let (chain, first) = approach(posterior, parameters.start(), progress)?;
-    let second = parameters
-        .second_start()
-        .and_then(|start| approach(posterior, start, progress).ok());
-    // Rough searches that meet need no second fine one.
-    let second = second
-        .filter(|(_, second)| posterior.rough_stride() == 1 || first.is_far_from(&second.point));
+    let ((chain, first), second) = starts(posterior, progress)?;
     let (chain, first) = search(chain, first, stream, &progress.stage(0.0, 0.5))?;
     let second = second
         .and_then(|(chain, second)| search(chain, second, stream, &progress.stage(0.5, 1.0)).ok());
@@ -79,6 +72,46 @@ fn log_mass(chain: &Chain, mode: &Ascent) -> Result<f64, ModelError> {
     Ok(mass)
 }
 
+/// A chain near the mode, for choosing the transform. A large network's needs no fine search.
+pub fn near<'a>(
+    posterior: &'a Posterior,
+    stream: &mut Stream,
+    progress: &Progress,
+) -> Result<Chain<'a>, ModelError> {
+    Ok(match posterior.rough_stride() {
+        1 => find(posterior, stream, progress)?.0,
+        _ => starts(posterior, progress)?.0.0,
+    })
+}
+
+type Start<'a> = (Chain<'a>, Ascent);
+
+/// Where the fine searches begin. After rough ones, the better comes first, and the other only if it may be a rival.
+fn starts<'a>(
+    posterior: &'a Posterior,
+    progress: &Progress,
+) -> Result<(Start<'a>, Option<Start<'a>>), ModelError> {
+    let (parameters, stride) = (&posterior.parameters, posterior.rough_stride());
+    let first = approach(posterior, parameters.start(), progress)?;
+    let second = parameters
+        .second_start()
+        .and_then(|start| approach(posterior, start, progress).ok());
+    Ok(match second {
+        Some(second) if stride > 1 => {
+            let lead = first.0.log_density() - second.0.log_density();
+            let is_rival =
+                lead.abs() < RIVAL_MARGIN * stride as f64 && first.1.is_far_from(&second.1.point);
+            let (best, other) = if lead >= 0.0 {
+                (first, second)
+            } else {
+                (second, first)
+            };
+            (best, is_rival.then_some(other))
+        }
+        second => (first, second),
+    })
+}
+
 /// Starts a search. In a large network, it first climbs on a sample of the stations.
 fn approach<'a>(
     posterior: &'a Posterior,
@@ -108,6 +141,8 @@ fn search<'a>(
 ) -> Result<(Chain<'a>, Ascent), ModelError> {
     let posterior = chain.posterior;
     ascent.covariance /= posterior.rough_stride() as f64;
+    // With many readings each round moves the mode by many standard deviations, and following it closely is wasted.
+    let steps_per_round = if posterior.rough_stride() > 1 { 2 } else { 12 };
     let adaptive = posterior.problem.setup.hierarchy().style == Style::Adaptive;
     // EM slows as the share of gaps grows.
     let observed = 1.0 - posterior.gap_share;
@@ -131,7 +166,7 @@ fn search<'a>(
             }
             ascent.climb(
                 &density(&chain, progress),
-                if round == rounds { 60 } else { 12 },
+                if round == rounds { 60 } else { steps_per_round },
             )?;
             chain.move_to(ascent.point.as_slice())
         })();
