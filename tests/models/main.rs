@@ -3,6 +3,7 @@
 mod awkward;
 mod calibration;
 mod definitions;
+mod engines;
 mod ranks;
 mod recovery;
 mod refusals;

@@ -17,7 +17,7 @@ use crate::stats::sampler::Walker;
 use crate::stats::smoother::filter;
 use crate::stats::transform::Transform;
 
-fn posterior(world: &World, data: &Dataset) -> Posterior {
+pub fn posterior(world: &World, data: &Dataset) -> Posterior {
     let covariates = complete(data).unwrap().values.into();
     let inputs = Inputs {
         spec: &world.spec,
@@ -32,13 +32,16 @@ fn posterior(world: &World, data: &Dataset) -> Posterior {
     posterior
 }
 
-pub fn predictor(world: &World, data: &Dataset) -> GaussianPredictor {
-    let learned = Learned {
+pub fn learned(world: &World, data: &Dataset) -> Learned {
+    Learned {
         setup: posterior(world, data).problem.setup,
         mode: world.spec.fixed.clone(),
         representatives: vec![world.spec.fixed.clone()],
-    };
-    GaussianPredictor::new(&learned, Arc::new(data.clone())).unwrap()
+    }
+}
+
+pub fn predictor(world: &World, data: &Dataset) -> GaussianPredictor {
+    GaussianPredictor::new(&learned(world, data), Arc::new(data.clone())).unwrap()
 }
 
 #[test]

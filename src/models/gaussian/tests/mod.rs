@@ -3,4 +3,5 @@
 mod dense;
 mod exactness;
 mod joint;
+mod nearest;
 mod sampling;
