@@ -63,11 +63,6 @@ impl Mixtures {
         self.probabilities(true, |_| limit)
     }
 
-    /// P(Z > value), with a value for each row.
-    pub fn p_exceed_each(&self, values: &[f64]) -> Vec<f32> {
-        self.probabilities(true, |row| self.transform.threshold(values[row]))
-    }
-
     /// P(Z ≤ value), with a value for each row.
     pub fn cdf(&self, values: &[f64]) -> Vec<f32> {
         self.probabilities(false, |row| self.transform.threshold(values[row]))

@@ -102,7 +102,6 @@ fn probabilities_match_the_exact_distribution() {
     for mixtures in cases() {
         for value in [-9.0, -1.5, -1.0, 9.0, 50.0] {
             let (below, above) = (mixtures.cdf(&[value; ROWS]), mixtures.p_exceed(value));
-            assert_eq!(above, mixtures.p_exceed_each(&[value; ROWS]));
             for row in 0..ROWS {
                 let exact = exact_cdf(&mixtures, row, value) as f32;
                 assert!(
