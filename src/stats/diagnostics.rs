@@ -56,6 +56,14 @@ pub fn quantile(sorted: &[f64], p: f64) -> f64 {
     below + position.fract() * (above - below)
 }
 
+/// The same quantile of values in any order, without sorting them all.
+pub fn select_quantile(values: &mut [f64], p: f64) -> f64 {
+    let position = p.clamp(0.0, 1.0) * (values.len() - 1) as f64;
+    let (_, &mut below, higher) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
+    let above = higher.iter().copied().min_by(f64::total_cmp);
+    quantile(&[below, above.unwrap_or(below)], position.fract())
+}
+
 /// Distances from the median, in order.
 fn fold(sorted: &[(f64, usize)]) -> Vec<(f64, usize)> {
     let (low, high) = sorted.split_at(sorted.len() / 2);

@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Figures, Request};
-use crate::stats::diagnostics::quantile;
+use crate::stats::diagnostics::select_quantile;
 use crate::stats::markov::dirichlet::DirichletRows;
 use crate::stats::random::Stream;
 
@@ -101,16 +101,13 @@ fn from_draws(rows: &DirichletRows, request: &Request, stream: &mut Stream) -> [
         let values = figures.values_mut().enumerate();
         values.for_each(|(figure, value)| by_figure[figure * draws + draw] = *value);
     }
-    for values in by_figure.chunks_mut(draws) {
-        values.sort_unstable_by(f64::total_cmp);
-    }
     let tail = (1.0 - request.level) / 2.0;
     [None, Some(tail), Some(0.5), Some(1.0 - tail)].map(|probability| {
         let mut summary = figures.clone();
-        for (value, sorted) in summary.values_mut().zip(by_figure.chunks(draws)) {
+        for (value, drawn) in summary.values_mut().zip(by_figure.chunks_mut(draws)) {
             *value = match probability {
-                Some(probability) => quantile(sorted, probability),
-                None => sorted.iter().sum::<f64>() / draws as f64,
+                Some(probability) => select_quantile(drawn, probability),
+                None => drawn.iter().sum::<f64>() / draws as f64,
             };
         }
         summary

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicUsize;
 
 use rayon::prelude::*;
 
-use super::local::{Kriged, Local, STEPS_AFTER, STEPS_BEFORE, Surroundings, reach};
+use super::local::{Kriged, Local, STEPS_AFTER, STEPS_BEFORE, Surroundings, averages, reach};
 use super::predictor::{Draw, NearestPredictor};
 use super::prior::{Prior, Snapshot, Window};
 use crate::models::ModelError;
@@ -105,11 +105,12 @@ pub fn simulate(
     let done = AtomicUsize::new(0);
     for (draw, realisations) in shares(scene, &predictor.draws) {
         let in_time = draw.placed.in_time(&problem.segments, known.max(reach.end));
-        let surround = |stations: &Vec<usize>| {
+        let surround = |patch: usize| {
+            let averages = averages(problem, draw, &patches[patch], known, &reach);
             Surroundings::new(
                 (problem, draw, &in_time),
-                stations.clone(),
-                known,
+                &patches[patch],
+                &averages,
                 reach.clone(),
             )
         };
@@ -120,7 +121,7 @@ pub fn simulate(
             &neighbourhoods,
         );
         let stage = Stage {
-            patches: patches.par_iter().map(surround).collect(),
+            patches: (0..patches.len()).into_par_iter().map(surround).collect(),
             prior: prior.ok_or(Singular)?,
             outlet: Outlet::new(scene, problem, &draw.scales, &done),
             layout: &layout,

@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 
 use super::levels::GroupSums;
-use super::means;
+use super::means::Averages;
 use super::whitening::{Scratch, Whitener};
 use crate::models::gaussian::mode::NoiseEvidence;
 use crate::models::gaussian::problem::Problem;
@@ -87,9 +87,9 @@ impl Likelihood {
                 whitener.sums(&factor.stencils, levels, regressors, panel, scratch);
             let (mut means, mut errors) = (Matrix::new(), Matrix::new());
             if has_levels {
-                let weights = means::weights(panel, &stations[..known], steps, steps);
-                means = means::columns(&weights, &stations[..known], regressors, panel);
-                errors = means::covariance(&weights, &in_time, [slow, white], 0..0).0;
+                let averages = Averages::new(panel, &stations[..known], steps, steps);
+                means = averages.columns(regressors);
+                errors = averages.covariance(&in_time, [slow, white], 0..0).0;
             }
             (
                 index,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::means;
+use super::means::Averages;
 use super::patches::READINGS_PER_STEP;
 use super::predictor::Draw;
 use crate::models::ModelError;
@@ -32,7 +32,7 @@ pub struct Surroundings<'a> {
     problem: &'a Problem,
     draw: &'a Draw,
     in_time: &'a Autocovariance,
-    pub stations: Vec<usize>,
+    pub stations: &'a [usize],
     placed: Placed,
     /// Among the stations: lasting, slow and white.
     spatial: [Matrix; 3],
@@ -84,33 +84,44 @@ pub fn reach(steps: &[usize], known: usize) -> Range<usize> {
     first..steps[steps.len() - 1] + STEPS_AFTER + 1
 }
 
+/// The means that count among a patch's stations, over the steps before `known`. They inform only lasting levels.
+pub fn averages<'a>(
+    problem: &Problem,
+    draw: &Draw,
+    stations: &'a [usize],
+    known: usize,
+    reach: &Range<usize>,
+) -> Averages<'a> {
+    let count = draw
+        .placed
+        .process
+        .lasting
+        .map_or(0, |_| MEANS.min(stations.len()));
+    Averages::new(
+        &problem.panel,
+        &stations[..count],
+        known,
+        known.max(reach.end),
+    )
+}
+
 impl<'a> Surroundings<'a> {
-    /// The means are of the steps before `known`. `in_time` covers the panel and `reach`.
+    /// `in_time` covers the panel and `reach`.
     pub fn new(
         (problem, draw, in_time): (&'a Problem, &'a Draw, &'a Autocovariance),
-        stations: Vec<usize>,
-        known: usize,
+        stations: &'a [usize],
+        averages: &Averages,
         reach: Range<usize>,
     ) -> Self {
-        let (placed, panel) = (draw.placed.among(&stations), &problem.panel);
-        let [slow, white] = placed.varying(&stations, &draw.noise_ratios);
+        let placed = draw.placed.among(stations);
+        let [slow, white] = placed.varying(stations, &draw.noise_ratios);
         let lasting = placed.lasting();
-        let averaged = &stations[..if lasting.is_some() {
-            MEANS.min(stations.len())
-        } else {
-            0
-        }];
-        let weights = means::weights(panel, averaged, known, known.max(reach.end));
-        let (covariance, smoothed) =
-            means::covariance(&weights, in_time, [&slow, &white], reach.clone());
+        let (covariance, smoothed) = averages.covariance(in_time, [&slow, &white], reach.clone());
         let means = Means {
-            shares: weights
-                .row_iter()
-                .map(|row| row.max().unwrap_or(0.0))
-                .collect(),
-            columns: means::columns(&weights, averaged, &draw.regressors, panel),
+            shares: averages.shares.clone(),
+            columns: averages.columns(&draw.regressors),
             first: reach.start,
-            known,
+            known: averages.known,
             covariance,
             smoothed,
         };
@@ -140,20 +151,18 @@ impl<'a> Surroundings<'a> {
                 .spatial
                 .each_ref()
                 .map(|part| part.col_as_slice(one.station));
-            for (entry, other) in covariance
-                .col_as_slice_mut(column)
-                .iter_mut()
-                .zip(&observations)
-                .skip(column)
-            {
-                let varying = match other.step {
-                    None => self.means.covariance[(other.station, one.station)],
-                    Some(step) => {
-                        let [persistence, overlap] = self.in_time(*one, step);
-                        slow[other.station] * persistence + white[other.station] * overlap
-                    }
-                };
-                *entry = lasting[other.station] + varying;
+            let mut entries = covariance.col_as_slice_mut(column)[column..].iter_mut();
+            for run in observations[column..].chunk_by(|a, b| a.step == b.step) {
+                let in_time = run[0].step.map(|step| self.in_time(*one, step));
+                for (&Observation { station, .. }, entry) in run.iter().zip(&mut entries) {
+                    *entry = lasting[station]
+                        + match in_time {
+                            None => self.means.covariance[(station, one.station)],
+                            Some([persistence, overlap]) => {
+                                slow[station] * persistence + white[station] * overlap
+                            }
+                        };
+                }
             }
             covariance[(column, column)] *= 1.0 + RIDGE * f64::from(one.step.is_none());
         }
@@ -183,7 +192,7 @@ impl<'a> Surroundings<'a> {
         !self.problem.panel[(self.stations[station], step)].is_nan()
     }
 
-    /// The means come first.
+    /// The means come first, and then the readings in order of time.
     fn observations(&self, step: usize, known: usize) -> Vec<Observation> {
         let shares = &self.means.shares;
         let averaged = (0..shares.len()).filter(|&station| shares[station] > 0.0);
@@ -230,6 +239,7 @@ impl<'a> Surroundings<'a> {
                 .take(count(&AFTER));
             chosen.extend(earlier.chain(later).map(|step| reading(station, step)));
         }
+        chosen.sort_by_key(|observation| observation.step);
         chosen
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Likelihood;
-use super::local::{Surroundings, reach};
+use super::local::{Surroundings, averages, reach};
 use super::patches::Patches;
 use crate::models::dataset::Dataset;
 use crate::models::gaussian::Style;
@@ -145,13 +145,20 @@ impl NearestPredictor {
                 self.patches.stations(patch),
                 [steps[rows[0]], steps[rows[rows.len() - 1]]],
             );
+            let reach = reach(&ends, known(ends[0]));
+            let averages = averages(
+                problem,
+                &self.draws[0],
+                &stations,
+                averaged(rows[0]),
+                &reach,
+            );
             let of_draw = |(draw, in_time): (&Draw, _)| {
-                let reach = reach(&ends, known(ends[0]));
                 let around = Surroundings::new(
                     (problem, draw, in_time),
-                    stations.clone(),
-                    averaged(rows[0]),
-                    reach,
+                    &stations,
+                    &averages,
+                    reach.clone(),
                 );
                 let mut moments = Vec::with_capacity(rows.len());
                 for (step, blocks) in by_step().map(|rows| steps[rows[0]]).zip(&blocks) {
