@@ -5337,6 +5337,12 @@ components:
       additionalProperties:
         type: number
         format: double
+    Engine:
+      type: string
+      description: How a Bayesian model's likelihood and predictions are computed.
+      enum:
+      - exact
+      - nearest_neighbour
     EpisodeBasis:
       type: string
       description: |-
@@ -6199,6 +6205,12 @@ components:
             type: number
             format: double
           description: For indicator simulation. By default the readings' 20th, 40th, 60th and 80th percentiles.
+          default: null
+        engine:
+          oneOf:
+          - $ref: '#/components/schemas/Engine'
+            description: For Bayesian models. By default the size of the network and its share of gaps decide.
+          - type: 'null'
           default: null
         exclude_stations:
           type: array
@@ -7269,6 +7281,12 @@ components:
             type: number
             format: double
           description: For indicator simulation. By default the readings' 20th, 40th, 60th and 80th percentiles.
+          default: null
+        engine:
+          oneOf:
+          - $ref: '#/components/schemas/Engine'
+            description: For Bayesian models. By default the size of the network and its share of gaps decide.
+          - type: 'null'
           default: null
         extra_cutoffs:
           type: array
@@ -10195,6 +10213,12 @@ components:
             type: number
             format: double
           description: For indicator simulation. By default the readings' 20th, 40th, 60th and 80th percentiles.
+          default: null
+        engine:
+          oneOf:
+          - $ref: '#/components/schemas/Engine'
+            description: For Bayesian models. By default the size of the network and its share of gaps decide.
+          - type: 'null'
           default: null
         exclude_stations:
           type: array
