@@ -12,7 +12,7 @@ use crate::support::{assert_close, assert_refused, fit, ordinary, predict, simul
 fn with_samplers(mut data: Dataset) -> Dataset {
     let stations = data.stations.len();
     for (cell, value) in data.values.iter_mut().enumerate() {
-        if cell % stations % 3 == 0 && cell / stations % 3 != 0 {
+        if (cell % stations).is_multiple_of(3) && !(cell / stations).is_multiple_of(3) {
             *value = f64::NAN;
         }
     }
