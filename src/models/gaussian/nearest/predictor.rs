@@ -41,6 +41,7 @@ pub struct Draw {
 pub struct NearestPredictor {
     pub problem: Problem,
     pub(super) patches: Patches,
+    representatives: Vec<Values>,
     pub draws: Vec<Draw>,
 }
 
@@ -49,53 +50,28 @@ impl NearestPredictor {
     pub fn new(learned: &Learned, data: Arc<Dataset>) -> Result<Self, ModelError> {
         let covariates = covariates::complete(&data)?.values.into();
         let problem = Problem::new(learned.setup.clone(), data, covariates)?;
-        let likelihood = Likelihood::new(
-            &problem,
-            problem.place(&learned.mode).process.slow.is_some(),
-        );
-        let steps: Vec<usize> = (0..problem.data.steps).collect();
-        let draw = |values: &Values| {
-            let (placed, noise_ratios, panel) = (
-                problem.place(values),
-                problem.noise_ratios(),
-                &*problem.panel,
-            );
-            let (regressors, prior) = (
-                problem.regressors(placed.process.carry, &steps),
-                &problem.setup.prior,
-            );
-            let reduced =
-                likelihood.reduce(&problem, (&placed, &noise_ratios), (&regressors, panel), 1);
-            let (coefficients, spread) =
-                prior.moments(&prior.integrate(&likelihood.evidence(&placed, &reduced)?)?);
-            let mut surprises = Vec::new();
-            if problem.setup.hierarchy().style == Style::Adaptive {
-                let residuals = regressors.residuals(panel, &coefficients);
-                surprises = likelihood
-                    .examine(&problem, (&placed, &noise_ratios), residuals)
-                    .1;
-            }
-            let scales = Spread::new(&problem, &placed.process, &surprises);
-            Some(Draw {
-                placed,
-                noise_ratios,
-                regressors,
-                coefficients,
-                spread,
-                scales,
-            })
-        };
-        let draws = learned
-            .representatives
-            .par_iter()
-            .map(draw)
-            .collect::<Option<_>>()
-            .ok_or(Singular)?;
         Ok(Self {
             patches: Patches::new(&problem),
+            draws: draws(&problem, &learned.representatives)?,
+            representatives: learned.representatives.clone(),
             problem,
-            draws,
         })
+    }
+
+    /// With coefficients that know nothing of the readings from `step` on.
+    fn draws_before(&self, step: usize) -> Result<Vec<Draw>, ModelError> {
+        let Problem {
+            setup,
+            data,
+            covariates,
+            ..
+        } = &self.problem;
+        let mut earlier = Dataset::clone(data);
+        earlier.values[step * data.stations.len()..].fill(f64::NAN);
+        draws(
+            &Problem::new(setup.clone(), Arc::new(earlier), Arc::clone(covariates))?,
+            &self.representatives,
+        )
     }
 
     /// `lead` hides the readings of that many steps up to each cell's, and all later ones.
@@ -119,9 +95,17 @@ impl NearestPredictor {
             known if known == total => known,
             known => known - known % (known / RENEWALS).next_power_of_two(),
         };
+        let first_hidden = steps
+            .iter()
+            .map(|&step| known(step))
+            .fold(total, usize::min);
+        let earlier = (first_hidden < total)
+            .then(|| self.draws_before(first_hidden))
+            .transpose()?;
+        let draws = earlier.as_ref().unwrap_or(&self.draws);
         let length = reach(&[steps.iter().copied().fold(total, usize::max)], total).end;
         let in_time = |draw: &Draw| draw.placed.in_time(&problem.segments, length);
-        let in_time: Vec<_> = self.draws.iter().map(in_time).collect();
+        let in_time: Vec<_> = draws.iter().map(in_time).collect();
 
         let mut sorted = self
             .patches
@@ -146,13 +130,7 @@ impl NearestPredictor {
                 [steps[rows[0]], steps[rows[rows.len() - 1]]],
             );
             let reach = reach(&ends, known(ends[0]));
-            let averages = averages(
-                problem,
-                &self.draws[0],
-                &stations,
-                averaged(rows[0]),
-                &reach,
-            );
+            let averages = averages(problem, &draws[0], &stations, averaged(rows[0]), &reach);
             let of_draw = |(draw, in_time): (&Draw, _)| {
                 let around = Surroundings::new(
                     (problem, draw, in_time),
@@ -185,7 +163,7 @@ impl NearestPredictor {
                 }
                 Ok(moments)
             };
-            self.draws
+            draws
                 .par_iter()
                 .zip(&in_time)
                 .map(of_draw)
@@ -196,7 +174,7 @@ impl NearestPredictor {
             .map(of_task)
             .collect::<Result<Vec<_>, _>>()?;
 
-        let (rows, components) = (cells.len(), self.draws.len());
+        let (rows, components) = (cells.len(), draws.len());
         let (mut means, mut sds) = (vec![0.0; components * rows], vec![0.0; components * rows]);
         for ((_, own), by_draw) in tasks.iter().zip(answers) {
             for (draw, moments) in by_draw.into_iter().enumerate() {
@@ -213,6 +191,49 @@ impl NearestPredictor {
             transform: problem.setup.transform,
         })
     }
+}
+
+fn draws(problem: &Problem, representatives: &[Values]) -> Result<Vec<Draw>, ModelError> {
+    let likelihood = Likelihood::new(
+        problem,
+        problem.place(&representatives[0]).process.slow.is_some(),
+    );
+    let steps: Vec<usize> = (0..problem.data.steps).collect();
+    let draw = |values: &Values| {
+        let (placed, noise_ratios, panel) = (
+            problem.place(values),
+            problem.noise_ratios(),
+            &*problem.panel,
+        );
+        let (regressors, prior) = (
+            problem.regressors(placed.process.carry, &steps),
+            &problem.setup.prior,
+        );
+        let reduced = likelihood.reduce(problem, (&placed, &noise_ratios), (&regressors, panel), 1);
+        let (coefficients, spread) =
+            prior.moments(&prior.integrate(&likelihood.evidence(&placed, &reduced)?)?);
+        let mut surprises = Vec::new();
+        if problem.setup.hierarchy().style == Style::Adaptive {
+            let residuals = regressors.residuals(panel, &coefficients);
+            surprises = likelihood
+                .examine(problem, (&placed, &noise_ratios), residuals)
+                .1;
+        }
+        let scales = Spread::new(problem, &placed.process, &surprises);
+        Some(Draw {
+            placed,
+            noise_ratios,
+            regressors,
+            coefficients,
+            spread,
+            scales,
+        })
+    };
+    Ok(representatives
+        .par_iter()
+        .map(draw)
+        .collect::<Option<_>>()
+        .ok_or(Singular)?)
 }
 
 impl Predictor for NearestPredictor {

@@ -87,18 +87,38 @@ fn predictions_and_rolling_forecasts_are_close_to_the_dense_conditional_and_no_s
                     f64::from(got.sds[row]) / sd,
                 );
                 let is_exact = lead.is_none() && ["gp", "regression"].contains(&model);
-                // A rolling forecast keeps the coefficients of the whole panel, as it keeps the other parameters.
-                let (allowed, least) = match lead {
-                    None => (if is_exact { 0.002 } else { 0.4 }, 0.97),
-                    Some(_) => (1.0, 0.8),
-                };
+                let allowed = if is_exact { 0.002 } else { 0.4 };
                 assert!(
-                    error.abs() < allowed && (least..1.1).contains(&ratio),
+                    error.abs() < allowed && (0.97..1.1).contains(&ratio),
                     "{model} at {:?}, lead {lead:?}: {error}, {ratio}",
                     sites[row]
                 );
             }
         }
+    }
+}
+
+#[test]
+fn a_rolling_forecast_learns_nothing_from_later_readings() {
+    for (model, world) in worlds(1) {
+        let mut data = world.dataset(0.3, 4);
+        let (learned, cells) = (learned(&world, &data), cells(&[(3, 12), (STATIONS, 12)]));
+        let targets = Targets {
+            places: &world.places,
+            cells: &cells,
+            covariates: &world,
+        };
+        let [before, after] = [0.0, 50.0].map(|shift| {
+            data.values[11 * STATIONS..]
+                .iter_mut()
+                .for_each(|value| *value += shift);
+            let predictor = NearestPredictor::new(&learned, Arc::new(data.clone())).unwrap();
+            predictor
+                .forecasts(&targets, Target::Reading, 2)
+                .unwrap()
+                .mean_and_sd()
+        });
+        assert_eq!(before, after, "{model}");
     }
 }
 
