@@ -37,4 +37,4 @@ def against_mgcv(panel: Panel) -> Iterator[str]:
 
 def complete_rows(panel: Panel, covariates: list[str]) -> pd.DataFrame:
     rows = panel.readings.merge(panel.stations, on="station").rename(columns={panel.pollutant: "value"})
-    return rows[["lon", "lat", "time", "value", *covariates]].dropna()
+    return rows[["station", "lon", "lat", "time", "value", *covariates]].dropna()

@@ -1,4 +1,4 @@
-//! Joint realisations: a draw of the coefficients, plus independent noise.
+//! Joint realisations: a draw of the coefficients and of each site's offset, plus independent noise.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::predictor::GamPredictor;
 use crate::models::ModelError;
-use crate::models::predictor::Targets;
+use crate::models::predictor::Place;
 use crate::models::scene::{BATCH, Batch, Collector, Frame, Scene, pieces};
-use crate::stats::linalg;
+use crate::stats::linalg::{self, Matrix};
 use crate::stats::random::{normal, normals, stream};
 
 pub fn simulate(
@@ -32,16 +32,14 @@ pub fn simulate(
             for lane in 0..BATCH {
                 linalg::add_scaled(draws.col_as_slice_mut(lane), 1.0, &model.coefficients);
             }
+            let offsets: Vec<Batch> = (scene.places.iter())
+                .map(|place| draw_offset(model, place, &draws, scene.seed, number))
+                .collect();
             let mut random = stream(scene.seed, &[1, number, fingerprint]);
             let mut fold = collector.begin(batch.clone());
             for step in 0..scene.steps.len() {
                 let cells = scene.cells(step);
-                let targets = Targets {
-                    places: scene.places,
-                    cells: &cells,
-                    covariates: scene.covariates,
-                };
-                let blocks = model.map_blocks(&targets, |cells, design| {
+                let blocks = model.map_blocks(&scene.targets(&cells), |cells, design| {
                     let latent = linalg::product(draws.transpose(), design.transpose());
                     let lanes = |cell| std::array::from_fn(|lane| latent[(lane, cell)] as f32);
                     (0..cells.len()).map(lanes).collect::<Vec<Batch>>()
@@ -49,9 +47,11 @@ pub fn simulate(
                 let mut values = blocks.concat();
                 let mut continuous = scene.continuous.then(|| values.clone());
                 if let Some(continuous) = &mut continuous {
-                    model
-                        .transform
-                        .expected_slice(continuous.as_flattened_mut(), model.noise.sqrt() as f32);
+                    let own_sd = (model.noise + model.offset_variance).sqrt() as f32;
+                    (model.transform).expected_slice(continuous.as_flattened_mut(), own_sd);
+                }
+                for (values, cell) in values.iter_mut().zip(&cells) {
+                    linalg::add_scaled(values, 1.0, &offsets[cell.place as usize]);
                 }
                 if noise_sd > 0.0 {
                     for value in values.as_flattened_mut() {
@@ -73,4 +73,22 @@ pub fn simulate(
             fold.finish();
             Ok(())
         })
+}
+
+/// Seeded by the site, so that it too is the same in every request.
+fn draw_offset(
+    model: &GamPredictor,
+    place: &Place,
+    draws: &Matrix,
+    seed: u64,
+    batch: u64,
+) -> Batch {
+    let mut explained = [0.0; BATCH];
+    let (level, variance) = model.offset(place, |column, loading| {
+        (0..BATCH).for_each(|lane| explained[lane] += loading * draws[(column, lane)]);
+    });
+    let station = place.station.map_or(0, |station| station as u64 + 1);
+    let [lon, lat] = [place.position.lon, place.position.lat].map(f64::to_bits);
+    let mut random = stream(seed, &[2, batch, station, lon, lat]);
+    explained.map(|explained| (level - explained + variance.sqrt() * normal(&mut random)) as f32)
 }

@@ -1,7 +1,11 @@
-//! `gam`: y = intercept + f(place) + f(time) + f(hour of day) + Σ f(covariate) + ε.
+//! `gam`: y = intercept + f(place) + f(time) + f(hour of day) + Σ f(covariate) + offset(site) + ε.
 //!
 //! Mahdi §3.2. Each f is a penalised spline whose smoothness is chosen by REML, and ε is
 //! independent with variance `nugget`. Nothing is sampled.
+//!
+//! The offsets, independent with variance `offset_variance`, are not in the paper. Without them
+//! every reading counts as fresh evidence on its station's level, so the splines of place and of
+//! static covariates bend through the stations' means and are wild in between.
 
 mod joint;
 mod predictor;
@@ -36,6 +40,8 @@ struct Learned {
     transform: Transform,
     /// One for each term, by name.
     penalties: std::collections::BTreeMap<String, f64>,
+    offset_penalty: f64,
+    faint_penalty: f64,
     noise: f64,
 }
 
@@ -77,12 +83,16 @@ impl Model for Gam {
                 let log_slope =
                     data.readings().map(|z| transform.log_slope(z)).sum::<f64>() / count;
                 let score = solution.score + regression.contrasts() * log_slope;
-                Ok((score, transform, solution, settled))
+                Ok((score, index, solution, settled))
             });
         let candidates = candidates.collect::<Result<Vec<_>, ModelError>>()?;
-        let (_, transform, solution, converged) = (candidates.into_iter())
+        let (_, index, solution, converged) = (candidates.into_iter())
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .ok_or_else(failed)?;
+        let transform = transforms[index];
+        let (offsets_edf, _) = sums
+            .regression(index)
+            .offsets_freedom_and_squares(&solution);
 
         let mut report = FitReport {
             converged,
@@ -91,10 +101,13 @@ impl Model for Gam {
         };
         scale::describe(transform, data, &mut report);
         describe(spec, &terms, &solution, &mut report);
+        report.detail("offsets_edf", offsets_edf);
         let names = terms.list.into_iter().map(|term| term.name);
         let learned = Learned {
             transform,
-            penalties: names.zip(solution.penalties).collect(),
+            penalties: names.zip(solution.penalties.groups).collect(),
+            offset_penalty: solution.penalties.offsets,
+            faint_penalty: solution.penalties.faint,
             noise: solution.noise,
         };
         Ok(Fit {
@@ -110,10 +123,16 @@ impl Model for Gam {
 }
 
 fn describe(spec: &ModelSpec, terms: &Terms, solution: &Solution, report: &mut FitReport) {
-    report
-        .parameters
-        .insert("nugget".into(), ParameterSummary::exactly(solution.noise));
-    let smooths = terms.list.iter().zip(&solution.penalties).map(|(term, penalty)| {
+    for (name, variance) in [
+        ("nugget", solution.noise),
+        (
+            "offset_variance",
+            solution.noise / solution.penalties.offsets,
+        ),
+    ] {
+        (report.parameters).insert(name.into(), ParameterSummary::exactly(variance));
+    }
+    let smooths = terms.list.iter().zip(&solution.penalties.groups).map(|(term, penalty)| {
         let edf: f64 = solution.freedom[term.columns.clone()].iter().sum();
         let penalty = (!term.penalised.is_empty()).then_some(penalty);
         json!({"term": term.name, "edf": edf, "basis_size": term.columns.len(), "smoothing_parameter": penalty})

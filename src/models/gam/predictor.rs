@@ -1,4 +1,4 @@
-//! Predicts from the Gaussian posterior of the splines' coefficients.
+//! Predicts from the Gaussian posterior of the splines' coefficients and the stations' offsets.
 
 use rayon::prelude::*;
 
@@ -6,13 +6,14 @@ use super::sums::Sums;
 use super::terms::{Terms, side_by_side};
 use super::{Learned, failed};
 use crate::models::dataset::Dataset;
-use crate::models::predictor::{Cell, Marginals, Predictor, Target, Targets};
+use crate::models::predictor::{Cell, Marginals, Place, Predictor, Target, Targets};
 use crate::models::progress::Progress;
 use crate::models::scene::{Collector, Scene};
 use crate::models::{ModelError, covariates};
 use crate::stats::linalg::{self, Matrix};
 use crate::stats::mixture::Mixtures;
 use crate::stats::moments::mean_and_sd;
+use crate::stats::penalised::{Offsets, Penalties};
 use crate::stats::transform::Transform;
 
 const CELLS_PER_BLOCK: usize = 512;
@@ -22,6 +23,8 @@ pub struct GamPredictor {
     covariates: usize,
     pub(super) transform: Transform,
     pub(super) noise: f64,
+    pub(super) offset_variance: f64,
+    offsets: Offsets,
     /// The last coefficient is the unknown level of the trend beyond the data.
     pub(super) coefficients: Vec<f64>,
     /// Its product with its transpose is the coefficients' covariance.
@@ -46,10 +49,17 @@ impl GamPredictor {
             .list
             .iter()
             .map(|term| learned.penalties.get(&term.name).copied());
-        let penalties = penalties.collect::<Option<_>>().ok_or_else(|| {
+        let groups = penalties.collect::<Option<_>>().ok_or_else(|| {
             ModelError::Invalid("the data's covariates or step are not those of the fit".into())
         })?;
-        let solution = sums.regression(0).solve(penalties).ok_or_else(failed)?;
+        let penalties = Penalties {
+            groups,
+            offsets: learned.offset_penalty,
+            faint: learned.faint_penalty,
+        };
+        let regression = sums.regression(0);
+        let solution = regression.solve(penalties).ok_or_else(failed)?;
+        let mut offsets = regression.offsets(learned.offset_penalty);
 
         let (trend, (first, last)) = (terms.trend().columns.clone(), terms.time.span());
         let times = terms.time.at(&Matrix::from_fn(500, 1, |i, _| {
@@ -66,12 +76,16 @@ impl GamPredictor {
         spread[(width, width)] = mean_and_sd(course.col_as_slice(0).iter().copied()).1;
         let mut coefficients = solution.coefficients;
         coefficients[0] += sums.levels[0];
+        let intercepts = offsets.loadings.col_as_slice(0);
+        linalg::add_scaled(&mut offsets.levels, sums.levels[0], intercepts);
         coefficients.push(0.0);
         Ok(Self {
             memory: (last - first + 1.0) / solution.freedom[trend].iter().sum::<f64>().max(1.0),
             covariates: covariates.len(),
             transform: learned.transform,
             noise: learned.noise,
+            offset_variance: learned.noise / learned.offset_penalty,
+            offsets,
             terms,
             coefficients,
             spread,
@@ -134,6 +148,21 @@ impl GamPredictor {
             .exp()
     }
 
+    /// The mean and variance of a site's offset, given the coefficients. The mean leaves out the
+    /// part that `subtract` is told of: a loading on each coefficient.
+    pub(super) fn offset(&self, place: &Place, mut subtract: impl FnMut(usize, f64)) -> (f64, f64) {
+        let Some(station) = place.station else {
+            return (0.0, self.offset_variance);
+        };
+        let Offsets {
+            levels,
+            loadings,
+            variances,
+        } = &self.offsets;
+        (0..loadings.ncols()).for_each(|column| subtract(column, loadings[(station, column)]));
+        (levels[station], self.noise * variances[station])
+    }
+
     pub(super) fn noise(&self, target: Target) -> f64 {
         match target {
             Target::Reading => self.noise,
@@ -144,12 +173,17 @@ impl GamPredictor {
 
 impl Predictor for GamPredictor {
     fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
-        let blocks = self.map_blocks(targets, |cells, design| {
+        let blocks = self.map_blocks(targets, |cells, mut design| {
+            let offsets = cells.iter().enumerate().map(|(row, cell)| {
+                let place = &targets.places[cell.place as usize];
+                self.offset(place, |column, loading| design[(row, column)] -= loading)
+            });
+            let offsets: Vec<_> = offsets.collect();
             let means = linalg::product(design.as_ref(), linalg::column(&self.coefficients));
             let loadings = linalg::product(self.spread.transpose(), design.transpose());
-            let moments = (0..cells.len()).map(|row| {
-                let variance = loadings.col(row).squared_norm_l2() + self.noise(target);
-                (means[(row, 0)] as f32, variance.sqrt() as f32)
+            let moments = offsets.iter().enumerate().map(|(row, (level, own))| {
+                let variance = loadings.col(row).squared_norm_l2() + own + self.noise(target);
+                ((means[(row, 0)] + level) as f32, variance.sqrt() as f32)
             });
             moments.collect::<Vec<_>>()
         })?;
@@ -169,6 +203,6 @@ impl Predictor for GamPredictor {
 
     fn memory_bytes(&self) -> usize {
         // A spline keeps a weight for each column at each of fewer than 500 knots.
-        8 * self.coefficients.len() * (self.coefficients.len() + 500)
+        8 * self.coefficients.len() * (self.coefficients.len() + 500 + self.offsets.levels.len())
     }
 }

@@ -10,7 +10,7 @@ use crate::models::ModelError;
 use crate::models::dataset::{CovariateValues, Dataset};
 use crate::models::progress::Progress;
 use crate::stats::linalg::{self, Matrix};
-use crate::stats::penalised::Regression;
+use crate::stats::penalised::{Regression, weighted};
 use crate::stats::transform::Transform;
 
 const CELLS_PER_BLOCK: usize = 2048;
@@ -20,6 +20,10 @@ pub struct Sums {
     /// The products of the columns, and then of the responses, with each transform's response.
     responses: Matrix,
     count: usize,
+    station_counts: Vec<f64>,
+    /// Each station's totals of the columns, and of each transform's response.
+    station_totals: Matrix,
+    station_responses: Matrix,
     groups: Vec<Range<usize>>,
     /// The mean under each transform, which is taken out of its response.
     pub levels: Vec<f64>,
@@ -55,7 +59,7 @@ impl Sums {
             linalg::add_product(block, 1.0, left.transpose(), right.as_ref());
         };
         let mut station_counts = vec![0.0; stations];
-        let mut by_station = Matrix::zeros(stations, size - at_reading);
+        let mut by_station = Matrix::zeros(stations, size);
         let block = CELLS_PER_BLOCK.div_ceil(stations);
         for start in (0..data.steps).step_by(block) {
             progress.report(start as f64 / data.steps as f64)?;
@@ -87,21 +91,17 @@ impl Sums {
                 station_counts[station] += 1.0;
                 for column in 0..own.ncols() {
                     by_step[(step, column)] += own[(row, column)];
-                    by_station[(station, column)] += own[(row, column)];
+                    by_station[(station, at_reading + column)] += own[(row, column)];
                 }
             }
-            add(
-                0,
-                at_step,
-                &linalg::product(observed.as_ref(), places.as_ref()),
-                &times,
-            );
+            let of_times = by_station.subcols_mut(at_step, times.ncols());
+            linalg::add_product(of_times, 1.0, observed.transpose(), times.as_ref());
             add(at_step, at_step, &times, &weighted(&times, &step_counts));
             add(at_step, at_reading, &times, &by_step);
             add(at_reading, at_reading, &own, &own);
         }
-        add(0, 0, &places, &weighted(&places, &station_counts));
-        add(0, at_reading, &places, &by_station);
+        (by_station.subcols_mut(0, at_step)).copy_from(weighted(&places, &station_counts));
+        add(0, 0, &places, &by_station);
         Ok(Self {
             gram: Matrix::from_fn(width, width, |i, j| products[(i.min(j), i.max(j))]),
             responses: products.subcols(width, transforms.len()).to_owned(),
@@ -110,6 +110,9 @@ impl Sums {
                 .iter()
                 .map(|term| term.penalised.clone())
                 .collect(),
+            station_totals: by_station.subcols(0, width).to_owned(),
+            station_responses: by_station.subcols(width, transforms.len()).to_owned(),
+            station_counts,
             count,
             levels,
         })
@@ -124,10 +127,9 @@ impl Sums {
             squares: squares[transform],
             count: self.count,
             groups: &self.groups,
+            site_counts: &self.station_counts,
+            site_totals: &self.station_totals,
+            site_responses: self.station_responses.col_as_slice(transform),
         }
     }
-}
-
-fn weighted(rows: &Matrix, weights: &[f64]) -> Matrix {
-    Matrix::from_fn(rows.nrows(), rows.ncols(), |i, j| weights[i] * rows[(i, j)])
 }

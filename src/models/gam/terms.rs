@@ -12,8 +12,9 @@ use crate::stats::linalg::{self, Matrix};
 use crate::stats::sphere::Position;
 use crate::stats::spline::Spline;
 
-/// mgcv's default.
+/// mgcv's defaults.
 const COVARIATE_SIZE: usize = 10;
+const SPACE_SIZE: usize = 30;
 const DAILY_HARMONICS: usize = 8;
 
 pub struct Term {
@@ -72,9 +73,7 @@ impl Terms {
             .map(|&s| data.stations[s].position)
             .collect();
         let frame = Frame::around(&positions);
-        // REML takes a station's readings as independent, so it would spend any richer surface on
-        // single stations' offsets.
-        let space_size = (positions.len() / 10).clamp(10, 60);
+        let space_size = (positions.len() / 10).clamp(SPACE_SIZE, 60);
         let mut terms = Self {
             space: spline(plane(&frame, &positions), space_size)?,
             time: spline(line(steps), (data.steps / 8).clamp(50, 120))?,
