@@ -4,7 +4,8 @@ use serde::Serialize;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
 
-use super::{Store, StoreError, networks, versions};
+use super::versions::{self, Sent};
+use super::{Store, StoreError, blocking, networks};
 use crate::air::revision::{Version, replay};
 use crate::air::series::{Reading, Status};
 
@@ -53,13 +54,17 @@ pub async fn undo(store: &Store, network: &str, upload: i32) -> Result<UndoRepor
          where exists (select from history where series = id) or exists (select from offers where series = id)",
     );
     let mut report = UndoReport::default();
-    for one in revised.bind(&series).fetch_all(&mut *db).await? {
+    let revised: Vec<i32> = revised.bind(&series).fetch_all(&mut *db).await?;
+    for &one in &revised {
         replay_series(&mut db, one, upload, &mut report).await?;
     }
-    let rest = sqlx::query("delete from readings where series = any($1) and upload = $2");
+    let rest = sqlx::query(
+        "delete from readings where series = any(array(select unnest($1::int4[]) except select unnest($3::int4[]))) and upload = $2",
+    );
     report.removed += rest
         .bind(&series)
         .bind(upload)
+        .bind(revised)
         .execute(&mut *db)
         .await?
         .rows_affected();
@@ -76,27 +81,79 @@ pub async fn undo(store: &Store, network: &str, upload: i32) -> Result<UndoRepor
     Ok(report)
 }
 
+/// What one upload sent for a series: either what took effect, or what it offered.
 #[derive(sqlx::FromRow)]
-struct Stored {
-    start: i64,
-    value: f64,
-    status: i16,
+struct Run {
     upload: i32,
     is_invalidation: bool,
     is_offer: bool,
+    starts: Vec<i64>,
+    amounts: Vec<f64>,
+    statuses: Vec<i16>,
 }
 
-impl Stored {
-    fn version(&self) -> Version {
-        Version {
-            reading: Reading {
-                start: self.start,
-                value: self.value,
-                status: Status::from_code(self.status),
-            },
-            upload: self.upload,
-            is_invalidation: self.is_invalidation,
+impl Run {
+    /// Each with whether it is an offer.
+    fn versions(&self) -> impl Iterator<Item = (Version, bool)> {
+        (0..self.starts.len()).map(|at| {
+            let version = Version {
+                reading: Reading {
+                    start: self.starts[at],
+                    value: self.amounts[at],
+                    status: Status::from_code(self.statuses[at]),
+                },
+                upload: self.upload,
+                is_invalidation: self.is_invalidation,
+            };
+            (version, self.is_offer)
+        })
+    }
+}
+
+/// The intervals of a series that an upload had set, as they would be without it.
+#[derive(Default)]
+struct Replayed {
+    touched: Vec<i64>,
+    /// Those that are left with no reading.
+    emptied: Vec<i64>,
+    unchanged: usize,
+    /// Each interval's first version in effect, then each one's second, and so on.
+    layers: Vec<Vec<Sent>>,
+    /// Versions that lose their effect.
+    idle: Vec<Sent>,
+}
+
+impl Replayed {
+    fn without(upload: i32, series: i32, runs: &[Run]) -> Self {
+        let mut all: Vec<_> = runs.iter().flat_map(Run::versions).collect();
+        // An offer that has since taken effect is stored twice, and counts as the offer.
+        all.sort_by_key(|(one, is_offer)| (one.reading.start, one.upload, !is_offer));
+        all.dedup_by_key(|(one, _)| (one.reading.start, one.upload));
+        let sent = |version: &Version| (series, version.upload, version.reading);
+        let mut replayed = Self::default();
+        let intervals = all.chunk_by(|a, b| a.0.reading.start == b.0.reading.start);
+        for interval in intervals.filter(|all| all.iter().any(|(one, _)| one.upload == upload)) {
+            let start = interval[0].0.reading.start;
+            let others = interval.iter().filter(|(one, _)| one.upload != upload);
+            let effective = replay(others.clone().map(|(one, _)| *one));
+            let before = replay(interval.iter().map(|(one, _)| *one));
+            replayed.touched.push(start);
+            match effective.last() {
+                None => replayed.emptied.push(start),
+                now => replayed.unchanged += usize::from(now == before.last()),
+            }
+            let idle = others.filter(|(one, is_offer)| {
+                let kept = effective.binary_search_by_key(&one.upload, |kept| kept.upload);
+                !is_offer && kept.is_err()
+            });
+            replayed.idle.extend(idle.map(|(one, _)| sent(one)));
+            let layers = &mut replayed.layers;
+            layers.resize_with(layers.len().max(effective.len()), Vec::new);
+            for (layer, version) in layers.iter_mut().zip(&effective) {
+                layer.push(sent(version));
+            }
         }
+        replayed
     }
 }
 
@@ -106,54 +163,54 @@ async fn replay_series(
     upload: i32,
     report: &mut UndoReport,
 ) -> Result<(), StoreError> {
-    let query = sqlx::query_as(
-        "with sent (start, value, status, upload, is_offer) as (
-             select date_part('epoch', start)::int8, value, status, upload, false from readings where series = $1
+    let span = sqlx::query_as(
+        "select date_part('epoch', min(start))::int8, date_part('epoch', max(start))::int8 from (
+             select start from readings where series = $1 and upload = $2
              union all
-             select date_part('epoch', start)::int8, value, status, upload, false from history where series = $1
-             union all
-             select unnest(starts), unnest(amounts), unnest(statuses), upload, true from offers where series = $1
-         )
-         select start, value, status, upload, bool_or(is_offer) as is_offer,
-             (select reason is not null from uploads where id = upload) as is_invalidation
-         from (select *, bool_or(upload = $2) over (partition by start) as is_touched from sent) as marked
-         where is_touched group by start, upload, value, status order by start, upload",
+             select start from history where series = $1 and upload = $2
+         ) as touched",
     );
-    let stored: Vec<Stored> = query.bind(series).bind(upload).fetch_all(&mut *db).await?;
-    let (mut starts, mut layers, mut idle) = (Vec::new(), Vec::<Vec<_>>::new(), Vec::new());
-    let sent = |version: &Version| (series, version.upload, version.reading);
-    for interval in stored.chunk_by(|a, b| a.start == b.start) {
-        let mut others: Vec<_> = interval.iter().filter(|one| one.upload != upload).collect();
-        others.dedup_by_key(|one| one.upload);
-        let effective = replay(others.iter().map(|one| one.version()));
-        match effective.last() {
-            None => report.removed += 1,
-            now if now == replay(interval.iter().map(Stored::version)).last() => {
-                report.unchanged += 1
-            }
-            _ => report.restored += 1,
-        }
-        others.retain(|one| {
-            !one.is_offer
-                && effective
-                    .binary_search_by_key(&one.upload, |kept| kept.upload)
-                    .is_err()
-        });
-        idle.extend(others.iter().map(|one| sent(&one.version())));
-        layers.resize_with(layers.len().max(effective.len()), Vec::new);
-        for (layer, version) in layers.iter_mut().zip(&effective) {
-            layer.push(sent(version));
-        }
-        starts.push(interval[0].start);
-    }
+    let span = span.bind(series).bind(upload).fetch_one(&mut *db).await?;
+    let (Some(first), Some(last)): (Option<i64>, Option<i64>) = span else {
+        return Ok(());
+    };
+    let runs = sqlx::query_as(
+        "select runs.*, (select reason is not null from uploads where id = upload) as is_invalidation from (
+             select upload, false as is_offer,
+                 array_agg(date_part('epoch', start)::int8) as starts, array_agg(value) as amounts, array_agg(status) as statuses
+             from (
+                 select series, start, value, status, upload from readings
+                 union all
+                 select series, start, value, status, upload from history
+             ) as stored
+             where series = $1 and start between to_timestamp($2::int8) and to_timestamp($3::int8) group by upload
+             union all
+             select upload, true, starts, amounts, statuses from offers
+             where series = $1 and $2 <= any(starts) and $3 >= any(starts)
+         ) as runs",
+    );
+    let runs: Vec<Run> = runs
+        .bind(series)
+        .bind(first)
+        .bind(last)
+        .fetch_all(&mut *db)
+        .await?;
+    let replayed = blocking(move || Replayed::without(upload, series, &runs)).await;
+    report.removed += replayed.emptied.len() as u64;
+    report.unchanged += replayed.unchanged as u64;
+    report.restored +=
+        (replayed.touched.len() - replayed.emptied.len() - replayed.unchanged) as u64;
     sqlx::query(
         "with forgotten as (delete from history where series = $1 and start = any(array(select to_timestamp(unnest($2::int8[])))))
-         delete from readings where series = $1 and start = any(array(select to_timestamp(unnest($2::int8[]))))",
+         delete from readings where series = $1 and start = any(array(select to_timestamp(unnest($3::int8[]))))",
     )
-    .bind(series).bind(starts).execute(&mut *db).await?;
+    .bind(series).bind(replayed.touched).bind(replayed.emptied).execute(&mut *db).await?;
     // Writing the versions in their order rebuilds the history too.
-    for layer in layers {
-        versions::replace(db, &layer).await?;
+    if let Some((oldest, later)) = replayed.layers.split_first() {
+        versions::overwrite(db, oldest).await?;
+        for layer in later {
+            versions::replace(db, layer).await?;
+        }
     }
-    versions::offer(db, &idle).await
+    versions::offer(db, &replayed.idle).await
 }
