@@ -131,8 +131,10 @@ pub fn router(state: AppState) -> Router {
 
 /// Whole replies are compressed once, where they are cached. Only CSV is streamed.
 fn compress_streams() -> CompressionLayer<impl Predicate> {
-    let is_stream = |status: StatusCode, _, headers: &HeaderMap, _: &Extensions| {
-        status == StatusCode::OK && !headers.contains_key(header::VARY)
+    let is_stream = |status: StatusCode, _, headers: &HeaderMap, extensions: &Extensions| {
+        status == StatusCode::OK
+            && !headers.contains_key(header::VARY)
+            && extensions.get::<cache::LocalStream>().is_none()
     };
     CompressionLayer::new()
         .quality(CompressionLevel::Fastest)

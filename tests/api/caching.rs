@@ -93,6 +93,7 @@ async fn each_encoding_has_a_strong_tag_that_gives_304() {
         let plain = app.get(path).await;
         let packed = app
             .request(Method::GET, path)
+            .header("x-forwarded-for", "192.0.2.1")
             .header("accept-encoding", "br, gzip");
         let packed = packed.send().await.unwrap();
         let (headers, mut text) = (packed.headers().clone(), String::new());
@@ -131,13 +132,15 @@ async fn a_large_reply_is_compressed_only_if_it_leaves_the_machine() {
     load_network(&app).await;
     let (fit, _) = fit(&app, json!({})).await;
     let map = format!("{fit}/map?date=2020-01-07&nx=200&ny=200");
-    let local = || {
-        app.request(Method::GET, &map)
+    let stream = format!("{READINGS}?format=csv");
+    let local = |path| {
+        app.request(Method::GET, path)
             .header("accept-encoding", "gzip")
     };
     for (request, is_packed) in [
-        (local(), false),
-        (local().header("x-forwarded-for", "192.0.2.1"), true),
+        (local(&map), false),
+        (local(&stream), false),
+        (local(&map).header("x-forwarded-for", "192.0.2.1"), true),
     ] {
         assert_eq!(
             request

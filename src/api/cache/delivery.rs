@@ -18,6 +18,10 @@ use crate::api::origin::DataEnd;
 /// Where no network is crossed, packing and unpacking more than this is a wait that users notice.
 const MAX_LOCAL_GZIP_BYTES: usize = 1 << 20;
 
+/// Marks a reply of unknown length that crosses no network, and so goes plain like other large ones.
+#[derive(Clone, Copy)]
+pub struct LocalStream;
+
 /// What a request's headers ask of the reply's form.
 pub struct Wishes {
     is_read: bool,
@@ -44,6 +48,9 @@ pub async fn deliver(request: Request, next: Next) -> Result<Response, Problem> 
         None => {
             let control = reply.headers_mut().entry(header::CACHE_CONTROL);
             control.or_insert(HeaderValue::from_static("no-store"));
+            if wishes.is_local && !is_whole {
+                reply.extensions_mut().insert(LocalStream);
+            }
             return Ok(reply);
         }
     };

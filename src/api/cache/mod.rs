@@ -8,7 +8,7 @@ mod recent;
 mod representation;
 mod results;
 
-pub use delivery::{Wishes, deliver};
+pub use delivery::{LocalStream, Wishes, deliver};
 pub use recent::{Recent, Repeated};
 pub use representation::Representation;
 pub use results::{Results, Slot, Version};

@@ -40,7 +40,9 @@ pub async fn save(
         .tempfile_in(folder)
         .with_context(|| format!("cannot write in {folder:?}"))?;
     let mut dump = client.connected("pg_dump");
-    dump.arg("--format=custom").stdout(draft.reopen()?);
+    // At its default level, compression takes most of the time.
+    dump.args(["--format=custom", "--compress=1"])
+        .stdout(draft.reopen()?);
     client::finish(client::start(&mut dump)?).await?;
     draft.as_file().sync_all()?;
     let saved = match overwrite {
