@@ -18,7 +18,7 @@ pub fn pinned() -> Value {
         "fixed": {"intercept": 30, "rho": 0.8, "variance": 40, "range_km": 200, "nugget": 5}})
 }
 
-async fn until(app: &TestApp, holds: impl Fn(&Value) -> bool) -> Value {
+pub async fn until(app: &TestApp, holds: impl Fn(&Value) -> bool) -> Value {
     let deadline = Instant::now() + Duration::from_secs(120);
     loop {
         let state = app.get(LIVE).await.ok();
@@ -30,7 +30,7 @@ async fn until(app: &TestApp, holds: impl Fn(&Value) -> bool) -> Value {
     }
 }
 
-async fn define(app: &TestApp, changes: Value) -> Value {
+pub async fn define(app: &TestApp, changes: Value) -> Value {
     app.put(
         LIVE,
         json!({"fit": request(changes), "refit": "0 3 29 2 *"}),

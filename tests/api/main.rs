@@ -11,6 +11,7 @@ mod compliance;
 mod containers;
 mod covariates;
 mod coverage;
+mod engines;
 mod episodes;
 mod exceedances;
 mod exposures;
