@@ -463,11 +463,11 @@ paths:
           $ref: '#/components/schemas/Format'
       responses:
         '200':
-          description: The fits that the caller may read, without their results
+          description: The fits that the caller may read, with only `converged` of their results
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Table_Job'
+                $ref: '#/components/schemas/Table_ListedFit'
             text/csv:
               schema:
                 type: string
@@ -7080,6 +7080,14 @@ components:
           type: number
           format: double
           description: The limit's level in the fit's unit.
+    ListedFit:
+      allOf:
+      - $ref: '#/components/schemas/Job'
+      - type: object
+        properties:
+          converged:
+            type: boolean
+            description: Present once the fit has succeeded.
     LiveDetails:
       allOf:
       - $ref: '#/components/schemas/LiveSummary'
@@ -9323,6 +9331,32 @@ components:
                 type: array
                 items:
                   $ref: '#/components/schemas/Scope'
+        unit:
+          type:
+          - string
+          - 'null'
+          description: The unit of the values, where they share one.
+    Table_ListedFit:
+      type: object
+      description: A page of a table.
+      required:
+      - rows
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page, or null on the last.
+        rows:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/Job'
+            - type: object
+              properties:
+                converged:
+                  type: boolean
+                  description: Present once the fit has succeeded.
         unit:
           type:
           - string

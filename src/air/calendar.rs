@@ -193,7 +193,12 @@ impl Calendar {
     /// Every step that a date touches, or the one step that contains a time.
     pub fn parse_span(&self, text: &str) -> Result<std::ops::RangeInclusive<i64>, CalendarError> {
         let invalid = |_| CalendarError::Time(text.to_owned());
-        let pieces = Pieces::parse(text.trim()).map_err(invalid)?;
+        // In a URL, the plus sign of an offset arrives as a space unless the client escaped it.
+        let mended = match text.contains('T') {
+            true => text.trim().replace(' ', "+"),
+            false => text.trim().to_owned(),
+        };
+        let pieces = Pieces::parse(&mended).map_err(invalid)?;
         let day = pieces.date();
         if !YEARS.contains(&day.year()) {
             return Err(CalendarError::Year(text.to_owned()));

@@ -16,7 +16,6 @@ use super::{AppState, Problem, compute};
 use crate::air::calendar::{Calendar, Step, YEARS, Zone};
 use crate::air::standards::Standard;
 use crate::analysis::compliance::{Finding, Judge};
-use crate::formats::columns::variable_name;
 use crate::store::networks;
 use crate::store::readings::{self, Period, STATIONS_PER_QUERY};
 
@@ -117,7 +116,7 @@ async fn get_compliance(
         .find(&query.standard)
         .map_err(Problem::invalid)?;
     let variables = networks::variables(db, network.id).await?;
-    let variable = networks::pick(&variables, &variable_name(&query.pollutant))?;
+    let variable = networks::pick(&variables, &query.pollutant)?;
     let (unit, zone, year) = (
         variable.unit.clone().unwrap_or_default(),
         network.time_zone,

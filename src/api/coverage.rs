@@ -12,7 +12,6 @@ use super::networks::readable;
 use super::{AppState, Problem, compute};
 use crate::air::calendar::{Calendar, Step, instant};
 use crate::air::series::HOUR;
-use crate::formats::columns::variable_name;
 use crate::store::readings::{self, Period};
 use crate::store::{coverage, networks};
 
@@ -70,7 +69,7 @@ async fn get_coverage(
     };
     let period = Period::parse(hours.clone(), query.from.as_deref(), query.to.as_deref())?;
     let variables = networks::variables(db, network.id).await?;
-    let variable = networks::pick(&variables, &variable_name(&query.pollutant))?;
+    let variable = networks::pick(&variables, &query.pollutant)?;
     let series = readings::list_series(db, network.id, Some(&variable.name), None).await?;
     let Some((first, last)) = coverage::span(db, &series, period.seconds()).await? else {
         let (times, rows) = (Vec::new(), Vec::new());

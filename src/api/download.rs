@@ -3,6 +3,8 @@
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 
+pub const CSV_TYPE: &str = "text/csv; charset=utf-8";
+
 #[derive(Clone, Copy)]
 pub enum FileType {
     Csv,
@@ -13,7 +15,7 @@ pub enum FileType {
 
 pub fn file(name: &str, kind: FileType, bytes: Vec<u8>) -> Response {
     let (disposition, extension, content_type) = match kind {
-        FileType::Csv => ("attachment", "csv", "text/csv; charset=utf-8"),
+        FileType::Csv => ("attachment", "csv", CSV_TYPE),
         FileType::GeoJson => ("attachment", "geojson", "application/geo+json"),
         FileType::GeoTiff => ("attachment", "tif", "image/tiff; application=geotiff"),
         FileType::Png => ("inline", "png", "image/png"),

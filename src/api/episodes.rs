@@ -17,7 +17,6 @@ use crate::air::calendar::{Calendar, Step};
 use crate::analysis::episodes::{
     Basis, Figures, Given, Label, Observed, Posterior, Prior, Request, StationEpisodes,
 };
-use crate::formats::columns::variable_name;
 use crate::store::readings::{self, Period, StoredSeries};
 use crate::store::{Store, networks, stations};
 
@@ -95,7 +94,7 @@ async fn report_episodes(
     };
     let period = Period::parse(calendar, query.from.as_deref(), query.to.as_deref())?;
     let variables = networks::variables(db, network.id).await?;
-    let variable = networks::pick(&variables, &variable_name(&query.pollutant))?;
+    let variable = networks::pick(&variables, &query.pollutant)?;
     let given = Given {
         breaks: query.breaks.as_deref(),
         horizons: query.horizons.as_deref(),
@@ -105,11 +104,7 @@ async fn report_episodes(
         seed: query.seed,
     };
     let request = Request::new(&variable.name, step, given)?;
-    if let Some(id) = &query.station
-        && !stations::keys(db, network.id).await?.contains_key(id)
-    {
-        return Err(stations::unknown(id).into());
-    }
+    stations::check_filter(db, network.id, query.station.as_deref()).await?;
     let series = readings::list_series(db, network.id, Some(&variable.name), None).await?;
     let groups: Vec<_> = series
         .chunk_by(|a, b| a.station == b.station)

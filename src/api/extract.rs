@@ -59,12 +59,6 @@ pub fn parse_span(
     parameter: &str,
     text: &str,
 ) -> Result<RangeInclusive<i64>, Problem> {
-    // The plus sign of an offset arrives as a space unless the client escaped it.
-    let text = if text.contains('T') {
-        &text.replace(' ', "+")
-    } else {
-        text
-    };
     calendar
         .parse_span(text)
         .map_err(|error| Problem::invalid(format!("{parameter}: {error}")))

@@ -83,10 +83,19 @@ async fn create_fit(
     ))
 }
 
+#[derive(Serialize, ToSchema)]
+struct ListedFit {
+    #[serde(flatten)]
+    job: Job,
+    /// Present once the fit has succeeded.
+    #[schema(nullable = false)]
+    converged: Option<bool>,
+}
+
 /// List fits, newest first
 #[utoipa::path(get, path = "/v1/fits", tag = "fits", params(ListQuery),
-    responses((status = 200, description = "The fits that the caller may read, without their results",
-        content((Table<Job> = "application/json"), (String = "text/csv")))))]
+    responses((status = 200, description = "The fits that the caller may read, with only `converged` of their results",
+        content((Table<ListedFit> = "application/json"), (String = "text/csv")))))]
 async fn list_fits(
     State(state): State<AppState>,
     caller: Caller,

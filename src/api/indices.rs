@@ -19,7 +19,6 @@ use super::{AppState, Problem, compute};
 use crate::air::calendar::{Calendar, Step};
 use crate::air::indices::{Categories, Index, Rated, Rater};
 use crate::air::series::DAY;
-use crate::formats::columns::variable_name;
 use crate::models::dataset::Dataset;
 use crate::store::readings::{self, Period};
 use crate::store::{Store, networks, stations};
@@ -145,7 +144,7 @@ async fn rate_readings(
         .map_err(Problem::invalid)?;
     let variables = networks::variables(db, network.id).await?;
     let wanted = match &query.pollutant {
-        Some(name) => std::slice::from_ref(networks::pick(&variables, &variable_name(name))?),
+        Some(name) => std::slice::from_ref(networks::pick(&variables, name)?),
         None => &variables,
     };
     let units = wanted
@@ -153,11 +152,7 @@ async fn rate_readings(
         .map(|one| (one.name.as_str(), one.unit.as_deref().unwrap_or("no unit")));
     let rater =
         Rater::new(index, query.step, &units.collect::<Vec<_>>()).map_err(Problem::invalid)?;
-    if let Some(id) = &query.station
-        && !stations::keys(db, network.id).await?.contains_key(id)
-    {
-        return Err(stations::unknown(id).into());
-    }
+    stations::check_filter(db, network.id, query.station.as_deref()).await?;
     let mut series = readings::list_series(db, network.id, None, query.station.as_deref()).await?;
     series.retain(|one| rater.rates(&one.variable));
     let by_station = series.chunk_by(|a, b| a.station == b.station);

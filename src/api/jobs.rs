@@ -112,7 +112,7 @@ pub async fn list(
     };
     let mut rows = jobs::list(&state.store, &listing).await?;
     if format == Format::Csv {
-        return Ok(as_csv(&rows));
+        return Ok(as_csv(kind, &rows));
     }
     let next = (rows.len() > page).then(|| {
         rows.truncate(page);
@@ -142,7 +142,7 @@ fn parse_cursor(text: &str) -> Result<(DateTime<chrono::Utc>, Uuid), Problem> {
     })
 }
 
-fn as_csv(jobs: &[Job]) -> Response {
+fn as_csv(kind: JobKind, jobs: &[Job]) -> Response {
     const COLUMNS: [&str; 8] = [
         "id",
         "network",
@@ -153,14 +153,13 @@ fn as_csv(jobs: &[Job]) -> Response {
         "started_at",
         "finished_at",
     ];
-    let mut table = TableWriter::new(Format::Csv, COLUMNS);
+    let columns = COLUMNS
+        .into_iter()
+        .chain((kind == JobKind::Fit).then_some("converged"));
+    let mut table = TableWriter::new(Format::Csv, columns.clone());
     for job in jobs {
         let fields = serde_json::json!(job);
-        table.row(COLUMNS.map(|name| {
-            let text = fields[name].as_str().map(Cell::Text);
-            text.or(fields[name].as_f64().map(Cell::Number))
-                .unwrap_or(Cell::Missing)
-        }));
+        table.row(columns.clone().map(|name| Cell::from(&fields[name])));
     }
     table.finish(None, None)
 }

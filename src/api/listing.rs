@@ -7,6 +7,7 @@ use futures_util::{StreamExt, stream};
 
 use super::Problem;
 use super::access::slots::Share;
+use super::download::CSV_TYPE;
 use super::table::{Format, TableWriter};
 use crate::store::readings::StoredSeries;
 
@@ -52,7 +53,7 @@ pub fn csv<L: Listing>(listing: L, groups: Vec<Group>, share: Share) -> Response
         })
     });
     let body = Body::from_stream(stream::iter([Ok(header)]).chain(rows));
-    ([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], body).into_response()
+    ([(header::CONTENT_TYPE, CSV_TYPE)], body).into_response()
 }
 
 /// A page and the `after` of the next, which names a series and a cursor.

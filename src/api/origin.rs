@@ -74,13 +74,9 @@ pub struct FitTable<Row> {
 
 impl Origin {
     pub fn of(job: &Job) -> Self {
-        let converged = job
-            .result
-            .as_ref()
-            .is_some_and(|result| result["converged"] == true);
         Self {
             fit: job.id,
-            converged,
+            converged: job.converged(),
             freshness: None,
         }
     }

@@ -18,7 +18,6 @@ use super::{AppState, Problem, compute};
 use crate::air::calendar::{Calendar, Step};
 use crate::air::completeness::Completeness;
 use crate::air::series::{DAY, Series};
-use crate::formats::columns::variable_name;
 use crate::formats::readings::{UploadOptions, duration_label, read};
 use crate::store::readings::{self, Period, StoredSeries};
 use crate::store::uploads::{UploadReport, Writer};
@@ -132,7 +131,7 @@ async fn list_readings(
     let variable = query
         .pollutant
         .as_deref()
-        .map(|name| networks::pick(&variables, &variable_name(name)))
+        .map(|name| networks::pick(&variables, name))
         .transpose()?;
     let series = readings::list_series(
         db,
@@ -141,12 +140,7 @@ async fn list_readings(
         query.station.as_deref(),
     )
     .await?;
-    if let Some(id) = &query.station
-        && series.is_empty()
-        && !stations::keys(db, network.id).await?.contains_key(id)
-    {
-        return Err(stations::unknown(id).into());
-    }
+    stations::check_filter(db, network.id, query.station.as_deref()).await?;
     let listing = Readings {
         store: state.store.clone(),
         period,

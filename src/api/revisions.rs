@@ -16,7 +16,6 @@ use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
 use super::{AppState, Problem, compute};
 use crate::air::calendar::{Calendar, Step};
 use crate::air::series::Status;
-use crate::formats::columns::variable_name;
 use crate::formats::readings::duration_label;
 use crate::store::networks::{self, Network};
 use crate::store::readings::{self, Period, StoredSeries};
@@ -277,16 +276,12 @@ async fn select(
     variable: Option<&str>,
     station: Option<&str>,
 ) -> Result<Vec<StoredSeries>, Problem> {
-    let (db, variable) = (state.store.pool(), variable.map(variable_name));
-    if let Some(name) = &variable {
-        networks::pick(&networks::variables(db, network.id).await?, name)?;
-    }
-    let series = readings::list_series(db, network.id, variable.as_deref(), station).await?;
-    if let Some(id) = station
-        && series.is_empty()
-        && !stations::keys(db, network.id).await?.contains_key(id)
-    {
-        return Err(stations::unknown(id).into());
-    }
-    Ok(series)
+    let db = state.store.pool();
+    let variables = networks::variables(db, network.id).await?;
+    let variable = variable
+        .map(|name| networks::pick(&variables, name))
+        .transpose()?;
+    stations::check_filter(db, network.id, station).await?;
+    let name = variable.map(|one| one.name.as_str());
+    Ok(readings::list_series(db, network.id, name, station).await?)
 }

@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::Problem;
+use super::download::CSV_TYPE;
 use crate::formats::spreadsheet;
 
 pub const DEFAULT_PAGE_ROWS: usize = 10_000;
@@ -45,6 +47,19 @@ pub enum Cell<'a> {
     Singles(&'a [f32]),
 }
 
+impl<'a> From<&'a Value> for Cell<'a> {
+    /// For CSV, which has no place for arrays and objects.
+    fn from(value: &'a Value) -> Self {
+        match value {
+            Value::String(text) => Self::Text(text),
+            Value::Bool(holds) => Self::Text(if *holds { "true" } else { "false" }),
+            _ => (value.as_i64().map(Self::Integer))
+                .or(value.as_f64().map(Self::Number))
+                .unwrap_or(Self::Missing),
+        }
+    }
+}
+
 /// Writes a table row by row, so that only the reply's text is held in memory.
 pub struct TableWriter {
     format: Format,
@@ -57,7 +72,7 @@ pub struct TableWriter {
 impl TableWriter {
     pub fn new(format: Format, columns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let names: Vec<_> = columns.into_iter().collect();
-        let key = |name: &str| format!("{}:", serde_json::Value::from(name));
+        let key = |name: &str| format!("{}:", Value::from(name));
         let keys = names.iter().map(|name| key(name.as_ref())).collect();
         let mut table = Self {
             format,
@@ -109,7 +124,7 @@ impl TableWriter {
     /// `fields` is a struct with `unit`, `next` and whatever else stands beside the rows in JSON.
     pub fn finish_with(mut self, fields: &impl Serialize) -> Response {
         let content_type = match self.format {
-            Format::Csv => "text/csv; charset=utf-8",
+            Format::Csv => CSV_TYPE,
             Format::Json => {
                 self.body.push(b']');
                 let opening_brace = self.body.len();

@@ -176,15 +176,11 @@ async fn get_validation_scores(
             .filter(|(_, value)| !value.is_array());
         let mut table = TableWriter::new(Format::Csv, columns.map(|(name, _)| name));
         for row in &rows {
-            table.row(row.values().filter(|value| !value.is_array()).map(|value| {
-                match value {
-                    Value::String(text) => Cell::Text(text),
-                    Value::Bool(holds) => Cell::Text(if *holds { "true" } else { "false" }),
-                    _ => (value.as_i64().map(Cell::Integer))
-                        .or(value.as_f64().map(Cell::Number))
-                        .unwrap_or(Cell::Missing),
-                }
-            }));
+            table.row(
+                row.values()
+                    .filter(|value| !value.is_array())
+                    .map(Cell::from),
+            );
         }
         Ok(table.finish(None, None))
     })
@@ -240,21 +236,26 @@ async fn get_validation_predictions(
 ) -> Result<Response, Problem> {
     let (format, page) = (query.format.unwrap_or_default(), page_rows(query.limit)?);
     jobs::succeeded(&state, &caller, KIND, id).await?;
-    let all = validation::predictions(&state.store, id).await?;
-    if format == Format::Csv {
-        let rows = all.by_model.iter().map(|(_, rows)| rows.len()).sum();
-        anonymous::EXPORTED_ROWS.check(&caller, rows)?;
-    }
+    let all = validation::labels(&state.store, id).await?;
+    let span = match format {
+        Format::Json => {
+            let start = query.after.unwrap_or(0).min(all.rows);
+            start..all.rows.min(start + page)
+        }
+        Format::Csv => {
+            anonymous::EXPORTED_ROWS.check(&caller, all.rows)?;
+            0..all.rows
+        }
+    };
+    let next = (span.end < all.rows).then(|| next_page(&uri, &span.end.to_string()));
+    let rows = validation::predictions(&state.store, id, span).await?;
     compute(move || {
-        let (start, count) = match format {
-            Format::Json => (query.after.unwrap_or(0), page),
-            Format::Csv => (0, usize::MAX),
-        };
-        let names: Vec<_> = all.by_model.iter().map(|(model, _)| model.name()).collect();
-        let labelled = (all.by_model.iter().zip(&names))
-            .flat_map(|((_, rows), name)| rows.iter().map(move |row| (name, row)));
-        let (mut rows, mut table) = (labelled.skip(start), TableWriter::new(format, COLUMNS));
-        for (model, it) in rows.by_ref().take(count) {
+        let mut table = TableWriter::new(format, COLUMNS);
+        let by_model = rows.chunk_by(|one, next| one.0 == next.0);
+        let names: Vec<_> = by_model.clone().map(|rows| rows[0].0.name()).collect();
+        let labelled = (by_model.zip(&names))
+            .flat_map(|(rows, name)| rows.iter().map(move |(_, row)| (name, row)));
+        for (model, it) in labelled {
             let time = all.calendar.label(it.reading.step);
             let labels =
                 [model, &all.stations[it.reading.station], &time].map(|text| Cell::Text(text));
@@ -279,9 +280,6 @@ async fn get_validation_predictions(
                     .chain(numbers.map(Cell::Single)),
             );
         }
-        let next = rows
-            .next()
-            .map(|_| next_page(&uri, &(start + count).to_string()));
         Ok(table.finish(Some(&all.unit), next))
     })
     .await

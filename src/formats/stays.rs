@@ -4,9 +4,9 @@ use jiff::ToSpan;
 
 use super::error::FormatError;
 use super::table::Table;
+use super::targets::{CovariateColumns, check_room};
 use crate::air::calendar::instant;
 use crate::analysis::exposure::Stay;
-use crate::analysis::predict::MAX_ROWS;
 use crate::models::dataset::Dataset;
 
 /// Columns that the fit has no use for are passed over.
@@ -17,19 +17,11 @@ pub fn read(mut table: Table, data: &Dataset) -> Result<Vec<Stay>, FormatError> 
         table.require("lat")?,
     );
     let (from, to) = (table.require("from")?, table.require("to")?);
-    let covariates: Vec<_> = data
-        .covariates
-        .iter()
-        .map(|covariate| table.find(&covariate.name))
-        .collect();
+    let covariates = CovariateColumns::find(&table, data);
     let calendar = &data.calendar;
     let mut stays = Vec::new();
     while table.advance()? {
-        if stays.len() == MAX_ROWS {
-            return Err(FormatError::TooLarge(format!(
-                "the table has more than {MAX_ROWS} rows"
-            )));
-        }
+        check_room(stays.len())?;
         let (first, mut last) = (table.stamp(from)?, table.stamp(to)?);
         // A date includes its last hour.
         let is_date = !last.has_time;
@@ -45,10 +37,7 @@ pub fn read(mut table: Table, data: &Dataset) -> Result<Vec<Stay>, FormatError> 
                 .position(lon, lat)?
                 .ok_or_else(|| table.invalid_row("lon and lat are blank"))?,
             steps: first..=last,
-            covariates: covariates
-                .iter()
-                .map(|column| column.map_or(Ok(None), |column| table.number(column)))
-                .collect::<Result<_, _>>()?,
+            covariates: covariates.read(&mut table)?,
         });
     }
     Ok(stays)

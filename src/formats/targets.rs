@@ -13,18 +13,10 @@ pub fn read(mut table: Table, data: &Dataset) -> Result<Vec<Row>, FormatError> {
         (Some(_), None, None) => None,
         _ => Some((table.require("lon")?, table.require("lat")?)),
     };
-    let covariates: Vec<_> = data
-        .covariates
-        .iter()
-        .map(|covariate| table.find(&covariate.name))
-        .collect();
+    let covariates = CovariateColumns::find(&table, data);
     let mut rows = Vec::new();
     while table.advance()? {
-        if rows.len() == MAX_ROWS {
-            return Err(FormatError::TooLarge(format!(
-                "the table has more than {MAX_ROWS} rows"
-            )));
-        }
+        check_room(rows.len())?;
         let stamp = table.stamp(time)?;
         if data.calendar.step == Step::Hour && !stamp.has_time {
             return Err(table.invalid(time, "has no hour, but the fit is hourly"));
@@ -36,11 +28,33 @@ pub fn read(mut table: Table, data: &Dataset) -> Result<Vec<Row>, FormatError> {
                 .transpose()?,
             position: position.map_or(Ok(None), |(lon, lat)| table.position(lon, lat))?,
             step: data.calendar.index(stamp.instant(&data.calendar.zone)),
-            covariates: covariates
-                .iter()
-                .map(|column| column.map_or(Ok(None), |column| table.number(column)))
-                .collect::<Result<_, _>>()?,
+            covariates: covariates.read(&mut table)?,
         });
     }
     Ok(rows)
+}
+
+pub(super) fn check_room(rows_so_far: usize) -> Result<(), FormatError> {
+    match rows_so_far < MAX_ROWS {
+        true => Ok(()),
+        false => Err(FormatError::TooLarge(format!(
+            "the table has more than {MAX_ROWS} rows"
+        ))),
+    }
+}
+
+/// The column of each of a fit's covariates, where the table has one.
+pub(super) struct CovariateColumns(Vec<Option<usize>>);
+
+impl CovariateColumns {
+    pub fn find(table: &Table, data: &Dataset) -> Self {
+        let columns = data.covariates.iter().map(|one| table.find(&one.name));
+        Self(columns.collect())
+    }
+
+    pub fn read(&self, table: &mut Table) -> Result<Vec<Option<f64>>, FormatError> {
+        (self.0.iter())
+            .map(|column| column.map_or(Ok(None), |column| table.number(column)))
+            .collect()
+    }
 }

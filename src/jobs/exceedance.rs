@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::threads::Threads;
-use super::{JobError, compute};
+use super::{JobError, compute, read_stored};
 use crate::analysis::Fitted;
 use crate::analysis::exceedance::{ExceedanceRequest, Layout, Plan, StepMap, exceedance};
 use crate::analysis::region::Region;
@@ -60,16 +59,12 @@ pub(super) async fn run(
     threads: Threads,
     progress: Progress,
 ) -> Result<Output, JobError> {
-    let ExceedanceRequest { fit, .. } = ExceedanceRequest::deserialize(&attempt.request)
-        .map_err(|error| StoreError::Corrupt(format!("the exceedance's request: {error}")))?;
+    let ExceedanceRequest { fit, .. } = read_stored(&attempt.request, "the exceedance's request")?;
     let source = jobs::find(store, JobKind::Fit, fit).await?.ok_or_else(|| {
         StoreError::NotFound(format!("fit {fit} was removed before this job began"))
     })?;
-    let DataRequest { completeness, .. } = DataRequest::deserialize(&source.request)
-        .map_err(|error| StoreError::Corrupt(format!("the fit's request: {error}")))?;
-    let converged = source
-        .result
-        .is_some_and(|result| result["converged"] == true);
+    let DataRequest { completeness, .. } = read_stored(&source.request, "the fit's request")?;
+    let converged = source.converged();
     let plan: Plan = parts::load_binary(store, attempt.job, PLAN).await?;
     let (state, data) = tokio::try_join!(fits::state(store, fit), fits::dataset(store, fit))?;
     threads.compute(move || {

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::threads::Threads;
-use super::{JobError, compute};
+use super::{JobError, compute, read_stored};
 use crate::models;
 use crate::models::fit::FitReport;
 use crate::models::progress::Progress;
@@ -13,7 +13,7 @@ use crate::models::spec::ModelSpec;
 use crate::store::jobs::attempt::{Attempt, Output};
 use crate::store::jobs::{self, Idempotency, JobKind, NewJob};
 use crate::store::snapshot::{self, DataRequest};
-use crate::store::{Store, StoreError, fits};
+use crate::store::{Store, fits};
 
 /// A fit's request as it is stored, with nothing left to a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,8 +76,7 @@ pub(super) async fn run(
     threads: Threads,
     progress: Progress,
 ) -> Result<Output, JobError> {
-    let FitRequest { spec, seed, .. } = FitRequest::deserialize(&attempt.request)
-        .map_err(|error| StoreError::Corrupt(format!("the fit's request: {error}")))?;
+    let FitRequest { spec, seed, .. } = read_stored(&attempt.request, "the fit's request")?;
     let data = fits::dataset(store, attempt.job).await?;
     threads
         .compute(move || {

@@ -10,6 +10,9 @@ mod threads;
 pub mod validation;
 pub mod worker;
 
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
 use crate::models::ModelError;
 use crate::models::progress::Progress;
 use crate::store::jobs::JobKind;
@@ -53,4 +56,9 @@ async fn compute<T: Send + 'static>(
 /// Short enough for JavaScript and R, whose numbers are doubles, to send back unchanged.
 pub fn fresh_seed() -> u64 {
     rand::random::<u32>().into()
+}
+
+/// Reads back a request that was stored as JSON.
+fn read_stored<T: DeserializeOwned>(stored: &Value, name: &str) -> Result<T, StoreError> {
+    T::deserialize(stored).map_err(|error| StoreError::Corrupt(format!("{name}: {error}")))
 }

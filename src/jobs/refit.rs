@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::JobError;
 use super::fit::{self, FitRequest};
+use super::read_stored;
 use crate::air::calendar::{Calendar, Zone};
 use crate::air::schedule::next_tick;
 use crate::formats::columns::variable_name;
@@ -25,8 +26,7 @@ pub struct Definition {
 
 impl Definition {
     pub fn of(live: &LiveModel) -> Result<Self, StoreError> {
-        Self::deserialize(&live.definition)
-            .map_err(|error| StoreError::Corrupt(format!("a live model's definition: {error}")))
+        read_stored(&live.definition, "a live model's definition")
     }
 
     fn check(&self) -> Result<(), StoreError> {

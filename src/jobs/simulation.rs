@@ -1,17 +1,17 @@
 //! The job that draws a synthetic network.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::threads::Threads;
-use super::{JobError, fresh_seed};
+use super::{JobError, fresh_seed, read_stored};
 use crate::analysis::simulation::{SimulationRequest, simulate};
 use crate::models::progress::Progress;
 use crate::models::spec::TransformKind;
 use crate::store::jobs::attempt::{Attempt, Output};
 use crate::store::jobs::{self, Idempotency, JobKind};
-use crate::store::{Store, StoreError, fits};
+use crate::store::{Store, fits};
 
 /// What a simulation that succeeded adds to its job.
 #[derive(Serialize, ToSchema)]
@@ -44,8 +44,7 @@ pub(super) async fn run(
     threads: Threads,
     progress: Progress,
 ) -> Result<Output, JobError> {
-    let request = SimulationRequest::deserialize(&attempt.request)
-        .map_err(|error| StoreError::Corrupt(format!("the simulation's request: {error}")))?;
+    let request = read_stored::<SimulationRequest>(&attempt.request, "the simulation's request")?;
     threads.compute(move || {
         let seed = request.seed.unwrap_or_default();
         let data = simulate(&request, seed, &progress)?;

@@ -1,22 +1,31 @@
 //! The job that compares models on a frozen copy of a network's readings.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::threads::Threads;
-use super::{JobError, compute};
-use crate::analysis::validation::{Plan, Predictions};
+use super::{JobError, compute, read_stored};
+use crate::analysis::validation::rows::Prediction;
+use crate::analysis::validation::{Labels, Plan};
 use crate::models::progress::Progress;
-use crate::models::spec::ModelSpec;
+use crate::models::spec::{ModelKind, ModelSpec};
 use crate::store::jobs::attempt::{Attempt, Output};
 use crate::store::jobs::parts::{self, Part};
 use crate::store::jobs::{self, Idempotency, JobKind, NewJob};
 use crate::store::snapshot::{self, DataRequest};
 use crate::store::{Store, StoreError, fits};
 
-const PREDICTIONS: &str = "predictions";
+const LABELS: &str = "labels of the predictions";
+/// Predictions are stored in blocks, so that a page reads little more than its own.
+const BLOCK_ROWS: usize = 4096;
+
+fn block_name(block: usize) -> String {
+    format!("block {block} of the predictions")
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ValidationRequest {
@@ -83,27 +92,48 @@ pub(super) async fn run(
         options,
         seed,
         ..
-    } = ValidationRequest::deserialize(&attempt.request)
-        .map_err(|error| StoreError::Corrupt(format!("the validation's request: {error}")))?;
+    } = read_stored(&attempt.request, "the validation's request")?;
     let data = fits::dataset(store, attempt.job).await?;
     threads
         .compute(move || {
             let done = plan.run(&options, &data, seed, &progress)?;
+            let blocks = (done.predictions.chunks(BLOCK_ROWS).enumerate())
+                .map(|(block, rows)| Part::binary(&block_name(block), &rows));
             Ok(Output {
                 result: serde_json::json!(done.report),
-                parts: vec![
-                    Part::binary(PREDICTIONS, &done.predictions),
+                parts: [
+                    Part::binary(LABELS, &done.labels),
                     Part::json(Grouping::Station.part(), &done.breakdown.by_station),
                     Part::json(Grouping::Month.part(), &done.breakdown.by_month),
                     Part::json(Grouping::Lead.part(), &done.breakdown.by_lead),
-                ],
+                ]
+                .into_iter()
+                .chain(blocks)
+                .collect(),
             })
         })
         .await
 }
 
-pub async fn predictions(store: &Store, job: Uuid) -> Result<Predictions, StoreError> {
-    parts::load_binary(store, job, PREDICTIONS).await
+pub async fn labels(store: &Store, job: Uuid) -> Result<Labels, StoreError> {
+    parts::load_binary(store, job, LABELS).await
+}
+
+/// `rows` must end at or before [`Labels::rows`].
+pub async fn predictions(
+    store: &Store,
+    job: Uuid,
+    rows: Range<usize>,
+) -> Result<Vec<(ModelKind, Prediction)>, StoreError> {
+    let mut found = Vec::with_capacity(rows.len());
+    for block in rows.start / BLOCK_ROWS..rows.end.div_ceil(BLOCK_ROWS) {
+        let stored: Vec<(ModelKind, Prediction)> =
+            parts::load_binary(store, job, &block_name(block)).await?;
+        let before = block * BLOCK_ROWS;
+        let wanted = stored.into_iter().take(rows.end - before);
+        found.extend(wanted.skip(rows.start.saturating_sub(before)));
+    }
+    Ok(found)
 }
 
 pub async fn scores(

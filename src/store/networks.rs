@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 use super::owners::{Owner, Visible};
 use super::{Store, StoreError};
 use crate::air::calendar::Zone;
+use crate::formats::columns::variable_name;
 use crate::formats::error::quoted;
 
 #[derive(Clone, Debug, Serialize, ToSchema, sqlx::FromRow)]
@@ -137,7 +138,8 @@ pub async fn variables(db: impl PgExecutor<'_>, network: i32) -> Result<Vec<Vari
 }
 
 /// The variable with this stored name, or an error that lists those there are.
-pub fn pick<'a>(variables: &'a [Variable], name: &str) -> Result<&'a Variable, StoreError> {
+pub fn pick<'a>(variables: &'a [Variable], written: &str) -> Result<&'a Variable, StoreError> {
+    let name = variable_name(written);
     variables
         .iter()
         .find(|variable| variable.name == name)
@@ -153,7 +155,7 @@ pub fn pick<'a>(variables: &'a [Variable], name: &str) -> Result<&'a Variable, S
             };
             StoreError::Invalid(format!(
                 "the network has no readings of {}; it has {held}",
-                quoted(name)
+                quoted(&name)
             ))
         })
 }

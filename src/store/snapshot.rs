@@ -62,7 +62,7 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
         .await?
         .ok_or_else(|| networks::unknown(&request.network))?;
     let variables = networks::variables(&mut *db, network.id).await?;
-    let pollutant = networks::pick(&variables, &variable_name(&request.pollutant))?;
+    let pollutant = networks::pick(&variables, &request.pollutant)?;
     let calendar = Calendar {
         zone: network.time_zone,
         step: request.step,

@@ -26,6 +26,20 @@ pub fn unknown(id: &str) -> StoreError {
     StoreError::Invalid(format!("the network has no station {}", quoted(id)))
 }
 
+/// Refuses a filter that names a station which the network does not have.
+pub async fn check_filter(
+    db: impl PgExecutor<'_>,
+    network: i32,
+    id: Option<&str>,
+) -> Result<(), StoreError> {
+    let Some(id) = id else {
+        return Ok(());
+    };
+    let query = sqlx::query("select from stations where network = $1 and code = $2");
+    let found = query.bind(network).bind(id).fetch_optional(db).await?;
+    found.map(drop).ok_or_else(|| unknown(id))
+}
+
 /// In order of id.
 pub async fn list(db: impl PgExecutor<'_>, network: i32) -> Result<Vec<Station>, StoreError> {
     type Row = (String, Option<f64>, Option<f64>, Json<Map<String, Value>>);

@@ -66,6 +66,14 @@ async fn a_fit_reports_its_data_and_draws_that_match_its_summary() {
         (&json!("2020-01-15"), &json!(1.0))
     );
 
+    let listed = app.get("/v1/fits").await.ok()["rows"][0].take();
+    assert!(listed["converged"] == result["converged"] && listed.get("parameters").is_none());
+    let listed = app.get("/v1/fits?format=csv").await.text;
+    assert!(
+        listed.ends_with(&format!(",{}\n", result["converged"])),
+        "{listed}"
+    );
+
     let draws = app.get(&format!("{path}/draws")).await.ok();
     assert_eq!(
         (&draws["fit"], &draws["converged"]),

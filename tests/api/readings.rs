@@ -180,6 +180,10 @@ async fn hour_ending_stamps_stay_in_their_day() {
     );
     assert_eq!(listed(&app, "step=day").await, ["2024-01-01=11.0"]);
     assert_eq!(
+        listed(&app, "from=2024-01-01T23:00+01:00").await,
+        listed(&app, "from=2024-01-01T23:00%2B01:00").await
+    );
+    assert_eq!(
         listed(&app, "step=hour&from=2024-01-01T23:00").await,
         ["2024-01-01T23:00:00+01:00=34.0"]
     );

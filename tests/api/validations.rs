@@ -109,6 +109,28 @@ async fn a_report_ranks_models_matches_its_predictions_and_survives_a_failure() 
 }
 
 #[tokio::test]
+async fn pages_of_many_predictions_join_into_the_whole_table() {
+    let app = TestApp::start().await;
+    network(&app, "n", |_, _| 0.0).await;
+    let scheme = json!({"kind": "forecast", "from": "2020-01-25", "horizon": 20});
+    let (path, report, rows) =
+        validate(&app, json!({"models": ["persistence"], "scheme": scheme})).await;
+    assert!(rows.len() > 5000 && report["scores"][0]["n"] == rows.len());
+    let whole = app
+        .get(&format!("{path}/predictions?limit=100000"))
+        .await
+        .ok();
+    assert!(whole["rows"] == json!(rows) && whole["next"].is_null());
+    for after in [rows.len(), usize::MAX] {
+        let past = app
+            .get(&format!("{path}/predictions?after={after}"))
+            .await
+            .ok();
+        assert_eq!((&past["rows"], &past["next"]), (&json!([]), &Value::Null));
+    }
+}
+
+#[tokio::test]
 async fn kept_parameters_agree_with_true_refits() {
     let app = TestApp::start().await;
     network(&app, "n", |_, _| 0.0).await;

@@ -5,7 +5,7 @@ mod fairmode;
 mod folds;
 mod held_out;
 pub mod report;
-mod rows;
+pub mod rows;
 mod scores;
 mod suspects;
 #[cfg(test)]
@@ -46,20 +46,21 @@ pub struct Plan {
     pub refit: bool,
 }
 
-/// Every held-out prediction, with what is needed to label it.
+/// What is needed to label the held-out predictions, and how many there are.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Predictions {
+pub struct Labels {
     pub unit: String,
     pub calendar: Calendar,
     pub stations: Vec<String>,
-    /// Best model first, then by station, step and lead.
-    pub by_model: Vec<(ModelKind, Vec<Prediction>)>,
+    pub rows: usize,
 }
 
 pub struct Validation {
     pub report: Report,
     pub breakdown: Breakdown,
-    pub predictions: Predictions,
+    pub labels: Labels,
+    /// Best model first, then by station, step and lead.
+    pub predictions: Vec<(ModelKind, Prediction)>,
 }
 
 impl Plan {
@@ -174,7 +175,10 @@ impl Plan {
         if let Folds::Stations(_) = folds {
             report.suspect_stations = suspects::suspects(data, &by_model[0].1);
         }
-        let predictions = Predictions {
+        let predictions: Vec<_> = (by_model.into_iter())
+            .flat_map(|(model, rows)| rows.into_iter().map(move |row| (model, row)))
+            .collect();
+        let labels = Labels {
             unit: data.unit.clone(),
             calendar: data.calendar.clone(),
             stations: data
@@ -182,11 +186,12 @@ impl Plan {
                 .iter()
                 .map(|station| station.id.clone())
                 .collect(),
-            by_model,
+            rows: predictions.len(),
         };
         Ok(Validation {
             report,
             breakdown,
+            labels,
             predictions,
         })
     }

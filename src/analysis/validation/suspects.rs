@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use super::rows::Prediction;
 use crate::models::dataset::Dataset;
+use crate::stats::diagnostics::select_quantile;
 use crate::stats::moments::mean_and_sd;
 
 const MIN_READINGS: usize = 10;
@@ -89,6 +90,5 @@ fn outlyingness(values: Vec<f64>) -> Vec<f64> {
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+    select_quantile(&mut values, 0.5)
 }

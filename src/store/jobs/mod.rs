@@ -71,10 +71,17 @@ pub struct Job {
     pub created_at: DateTime<Utc>,
     pub started_at: Option<DateTime<Utc>>,
     pub finished_at: Option<DateTime<Utc>>,
-    /// Stands beside the other fields once the job has succeeded. Listings leave it out.
+    /// Stands beside the other fields once the job has succeeded. Listings keep only a fit's `converged`.
     #[serde(flatten)]
     #[schema(ignore, value_type = Object)]
     pub result: Option<Value>,
+}
+
+impl Job {
+    /// Whether it has a result that says so.
+    pub fn converged(&self) -> bool {
+        (self.result.as_ref()).is_some_and(|result| result["converged"] == true)
+    }
 }
 
 pub struct NewJob<'a> {
@@ -183,7 +190,7 @@ pub async fn find(store: &Store, kind: JobKind, id: Uuid) -> Result<Option<Job>,
 pub async fn list(store: &Store, listing: &Listing<'_>) -> Result<Vec<Job>, StoreError> {
     let (before, before_id) = listing.after.unzip();
     let jobs = sqlx::query_as(select_jobs!(
-        "null::json",
+        "case when kind = 'fit' and result is not null then json_build_object('converged', result -> 'converged') end",
         "where kind = $1
            and case when network_id is null then $8 or created_by = $9
                else networks.public or $2::integer[] is null or network_id = any($2) end

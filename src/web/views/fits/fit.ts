@@ -3,7 +3,7 @@
 import type { Schema } from "../../api/types";
 import { pollutantName } from "../../ui/format";
 
-export type Fit = Omit<Schema["Job"], "request"> & { request: Schema["FitRequest"] };
+export type Fit = Omit<Schema["Job"], "request"> & { request: Schema["FitRequest"]; converged?: boolean };
 export type FinishedFit = Fit & Omit<Schema["FinishedFit"], "request" | "details"> & { details: Details };
 
 interface Details {

@@ -3,7 +3,7 @@
 import "./fits.css";
 import { type Api, isRunning } from "../../api/client";
 import { href } from "../../route";
-import { card, heading, statusBadge, table } from "../../ui/blocks";
+import { badge, card, heading, statusBadge, table } from "../../ui/blocks";
 import { type Child, el, fill } from "../../ui/dom";
 import { moment, percent, timeLabel } from "../../ui/format";
 import { emptyState, isAbort, noNetworkState } from "../../ui/states";
@@ -62,9 +62,10 @@ function list(api: Api, fits: Fit[]): HTMLElement {
 
 function liveStatus(api: Api, fit: Fit): Child {
   const cell = el("span", { class: "fit-status" });
-  const show = ({ id, status, progress }: Fit): void => {
+  const show = ({ id, status, progress, converged }: Fit): void => {
     const map = status === "succeeded" && el("a", { href: href("map", { fit: id }) }, "Map");
-    fill(cell, statusBadge(status), status === "running" && percent(progress), map);
+    const doubt = converged === false && badge("not converged", "warn");
+    fill(cell, statusBadge(status), doubt, status === "running" && percent(progress), map);
   };
   show(fit);
   if (isRunning(fit)) {
