@@ -67,6 +67,10 @@ impl Dataset {
         &self.values[step * width..][..width]
     }
 
+    pub fn steps_with_readings(&self) -> impl Iterator<Item = usize> {
+        (0..self.steps).filter(|&step| self.row(step).iter().any(|value| !value.is_nan()))
+    }
+
     pub fn readings(&self) -> impl Iterator<Item = f64> + '_ {
         self.values.iter().copied().filter(|value| !value.is_nan())
     }

@@ -41,9 +41,9 @@ fn parameters(scales: &Scales) -> Vec<Parameter> {
         variance("nugget", 0.03),
         Parameter::real("anisotropy_east", 0.2),
         Parameter::real("anisotropy_northeast", 0.2),
-        variance("lasting_variance", 0.07).optional().lasting(),
-        Parameter::positive("lasting_range_km", 0.3 * extent, 1.0).lasting(),
-        variance("offset_variance", 0.04).optional().lasting(),
+        variance("lasting_variance", 0.07).optional(),
+        Parameter::positive("lasting_range_km", 0.3 * extent, 1.0),
+        variance("offset_variance", 0.04).optional(),
     ];
     let distance = |(name, sd): &(String, f64)| {
         Parameter::positive(&format!("distance_{name}"), 0.05 * extent / sd, 1.5).optional()

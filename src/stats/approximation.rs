@@ -41,8 +41,12 @@ impl Skew {
         }
     }
 
+    fn reach(&self, straight: f64) -> f64 {
+        ((straight - self.centre).powi(2) + self.width * self.width).sqrt()
+    }
+
     pub fn bend(&self, straight: f64) -> f64 {
-        straight + self.skew * ((straight - self.centre).hypot(self.width) - self.width)
+        straight + self.skew * (self.reach(straight) - self.width)
     }
 
     pub fn straighten(&self, bent: f64) -> f64 {
@@ -56,7 +60,7 @@ impl Skew {
     }
 
     pub fn slope(&self, straight: f64) -> f64 {
-        1.0 + self.skew * (straight - self.centre) / (straight - self.centre).hypot(self.width)
+        1.0 + self.skew * (straight - self.centre) / self.reach(straight)
     }
 }
 
@@ -80,6 +84,14 @@ impl Approximation {
         }
     }
 
+    /// The Gaussian with the points' mean and covariance.
+    pub fn of_points<'a>(points: impl Iterator<Item = &'a [f64]>) -> Option<Self> {
+        let columns: Vec<_> = points.map(DVector::from_column_slice).collect();
+        let mut points = (!columns.is_empty()).then(|| DMatrix::from_columns(&columns))?;
+        let (mean, covariance) = centre(&mut points);
+        Some(Self::gaussian(mean, covariance))
+    }
+
     /// Learns from draws, a column each.
     fn refit(&mut self, mut points: DMatrix<f64>, skewed: bool) {
         let (dimension, count) = points.shape();
@@ -91,13 +103,11 @@ impl Approximation {
             *skew = Skew::fit(row.iter().copied().collect());
             row.apply(|value| *value = skew.straighten(*value));
         }
-        self.mean = points.column_mean();
-        points
-            .column_iter_mut()
-            .for_each(|mut point| point -= &self.mean);
+        let own;
+        (self.mean, own) = centre(&mut points);
         // A short, autocorrelated run estimates correlations poorly, so the last ones keep a say.
         let trust = (4 * dimension * dimension + 40) as f64;
-        let own = &points * points.transpose() / count as f64;
+
         let rescale = own
             .diagonal()
             .component_div(&self.covariance.diagonal())
@@ -109,15 +119,21 @@ impl Approximation {
     }
 }
 
+/// Takes the mean from each column, and gives it with their covariance.
+fn centre(points: &mut DMatrix<f64>) -> (DVector<f64>, DMatrix<f64>) {
+    let mean = points.column_mean();
+    points
+        .column_iter_mut()
+        .for_each(|mut point| point -= &mean);
+    (mean, &*points * points.transpose() / points.ncols() as f64)
+}
+
 /// Refits each part of a mixture to the draws (columns) that it explains best.
 pub fn refit(mixture: &mut [Approximation], points: &DMatrix<f64>, skewed: bool) {
     // A part that the chains have hardly seen is left as it is, and still proposed now and then.
     const LEAST_WEIGHT: f64 = 0.03;
     let (dimension, count) = points.shape();
-    let students: Vec<Option<Student>> = mixture
-        .iter()
-        .map(|part| Student::new(part, 0..dimension))
-        .collect();
+    let students: Vec<Option<Student>> = mixture.iter().map(Student::new).collect();
     let mut members = vec![Vec::new(); mixture.len()];
     for (draw, point) in points.as_slice().chunks(dimension.max(1)).enumerate() {
         let densities = students.iter().map(|student| {

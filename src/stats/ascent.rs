@@ -10,8 +10,6 @@ use rayon::prelude::*;
 const MAX_STEP: f64 = 1.5;
 /// Flat or convex directions are given this standard deviation.
 const MAX_SD: f64 = 2.5;
-/// The search stops when the mode is expected to be less than this much higher.
-const NEGLIGIBLE_GAIN: f64 = 0.02;
 
 /// Gives `None` where the density cannot be computed.
 pub type LogDensity<'a> = &'a (dyn Fn(&[f64]) -> Option<f64> + Sync);
@@ -48,13 +46,13 @@ impl Ascent {
             .any(|axis| offset[axis].powi(2) > 9.0 * self.covariance[(axis, axis)] + 0.25)
     }
 
-    /// Takes up to `steps` quasi-Newton (BFGS) steps.
-    pub fn climb(&mut self, density: LogDensity, steps: usize) -> Option<()> {
+    /// Takes up to `steps` quasi-Newton (BFGS) steps, and stops when the mode is expected to be only `negligible` higher.
+    pub fn climb(&mut self, density: LogDensity, steps: usize, negligible: f64) -> Option<()> {
         let mut height = density(self.point.as_slice())?;
         let mut slope = self.slope(density, height);
         for _ in 0..steps {
             let direction = &self.covariance * &slope;
-            if direction.dot(&slope) < 2.0 * NEGLIGIBLE_GAIN {
+            if direction.dot(&slope) < 2.0 * negligible {
                 break;
             }
             let full = &direction * (MAX_STEP / direction.amax()).min(1.0);

@@ -81,6 +81,13 @@ impl Dynamics {
         self.lags
     }
 
+    /// At the frequency with this cosine, on the scale where white noise of unit variance has one.
+    pub fn spectral_density(&self, cosine: f64) -> f64 {
+        let [a, b] = self.lags;
+        let twice = 2.0 * cosine * cosine - 1.0;
+        self.innovation / (1.0 + a * a + b * b - 2.0 * (a * (1.0 - b) * cosine + b * twice))
+    }
+
     /// How many past values the state must hold.
     pub fn order(&self) -> usize {
         if self.lags[1] == 0.0 { 1 } else { 2 }

@@ -1,4 +1,4 @@
-//! Draws all of a panel's gaps at once from their conditional distribution.
+//! Draws all of a panel's gaps at once from their conditional distribution, or integrates a few out.
 //!
 //! The draw solves a perturbed linear system by conjugate gradients. An accept-or-reject step
 //! makes a truncated solve exact (Gilavert, Moussaoui and Idier's reversible-jump
@@ -10,6 +10,8 @@ use super::lanes::{self, Lanes, groups, groups_mut, keep_loop};
 use super::linalg::{self, Matrix, add_scaled, dot};
 use super::precision::{Precision, Typical};
 use super::random::{Stream, log_uniform};
+use super::regression::{Evidence, Regressors};
+use super::rotation::add_gram;
 use super::vector::dispatch;
 
 /// The squared error left in the solve, in conditional standard deviations summed over all gaps.
@@ -18,7 +20,7 @@ const MAX_ITERATIONS: usize = 1000;
 
 pub struct Gaps {
     /// The station of each gap, step by step.
-    stations: Vec<usize>,
+    pub stations: Vec<usize>,
     /// Each step that has gaps, and which they are.
     steps: Vec<(usize, Range<usize>)>,
 }
@@ -30,7 +32,13 @@ pub struct GapGuide {
     /// Per step, the covariance of its gaps given everything else.
     blocks: Vec<f64>,
     /// Each gap that follows another at its station, that other, and how strongly it pulls.
-    runs: Vec<(usize, usize, f64)>,
+    pub runs: Vec<(usize, usize, f64)>,
+}
+
+/// The coefficient of the moving average that has a precision's entries at lags zero and one.
+pub fn pull(own: f64, next: f64) -> f64 {
+    let correlation = (-next / own).clamp(-0.49, 0.49);
+    2.0 * correlation / (1.0 + (1.0 - 4.0 * correlation * correlation).sqrt())
 }
 
 impl Gaps {
@@ -55,7 +63,7 @@ impl Gaps {
         self.stations.is_empty()
     }
 
-    fn cells(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+    pub fn cells(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
         self.steps.iter().flat_map(|(step, gaps)| {
             self.stations[gaps.clone()]
                 .iter()
@@ -78,14 +86,11 @@ impl Gaps {
             let (earlier, _) = latest[station]
                 .replace((gap, step))
                 .filter(|&(_, then)| then + 1 == step)?;
-            // The coefficient of the moving average that has the precision's correlation at lag one.
-            let correlation = (-typical.next_step[(station, station)]
-                / typical.within_step[(station, station)])
-                .clamp(-0.49, 0.49);
+            let at = (station, station);
             Some((
                 gap,
                 earlier,
-                2.0 * correlation / (1.0 + (1.0 - 4.0 * correlation * correlation).sqrt()),
+                pull(typical.within_step[at], typical.next_step[at]),
             ))
         };
         Some(GapGuide {
@@ -93,6 +98,34 @@ impl Gaps {
             reference: self.cells().map(|cell| panel[cell]).collect(),
             blocks,
         })
+    }
+
+    /// Turns the evidence of a filled panel into that of its readings alone, at a cost that is cubic in the gaps.
+    pub fn integrate(
+        &self,
+        evidence: &mut Evidence,
+        precision: &Precision,
+        regressors: &Regressors,
+        panel: &Matrix,
+    ) -> Option<()> {
+        let factor = linalg::cholesky(precision.among(&self.cells().collect::<Vec<_>>()))?;
+        let terms = regressors.columns.len();
+        let mut slopes = Matrix::zeros(self.len(), terms + 1);
+        for term in 0..=terms {
+            let regressor = (term < terms).then(|| {
+                Matrix::from_fn(panel.nrows(), panel.ncols(), |station, step| {
+                    regressors.value(term, station, step)
+                })
+            });
+            let own = self
+                .slopes(regressor.as_ref().unwrap_or(panel), precision, None)
+                .0;
+            slopes.col_as_slice_mut(term).copy_from_slice(&own);
+        }
+        linalg::solve_lower(&factor, slopes.as_mut());
+        add_gram(&mut evidence.gram, -1.0, &slopes);
+        evidence.log_det += linalg::log_det(&factor);
+        Some(())
     }
 
     /// Redraws the gaps of `panel`, given its residuals from the linear terms. Returns whether they moved.
@@ -112,11 +145,7 @@ impl Gaps {
         self.cells()
             .zip(&old)
             .for_each(|(cell, old)| residuals[cell] -= 2.0 * old);
-        let mut work = precision.rotation.rotate(&residuals);
-        precision.apply(&mut work, Some(stream));
-        let mut remainder = vec![0.0; old.len()];
-        self.gather(&work, &precision.rotation.forward, &mut remainder);
-        remainder.iter_mut().for_each(|value| *value = -*value);
+        let (mut remainder, mut work) = self.slopes(&residuals, precision, Some(stream));
 
         // The solution is the sum of the old and the new departures from the reference.
         let sum = self.solve(&mut remainder, &mut work, precision, guide);
@@ -130,8 +159,23 @@ impl Gaps {
         accepted
     }
 
+    /// The log density's slope in each gap, perturbed if there is a stream, and a rotated panel to work in.
+    pub fn slopes(
+        &self,
+        residuals: &Matrix,
+        precision: &Precision,
+        noise: Option<&mut Stream>,
+    ) -> (Vec<f64>, Matrix) {
+        let mut work = precision.rotation.rotate(residuals);
+        precision.apply(&mut work, noise);
+        let mut slopes = vec![0.0; self.len()];
+        self.gather(&work, &precision.rotation.forward, &mut slopes);
+        slopes.iter_mut().for_each(|value| *value = -*value);
+        (slopes, work)
+    }
+
     /// Preconditioned conjugate gradients, leaving the unsolved part in `remainder`.
-    fn solve(
+    pub fn solve(
         &self,
         remainder: &mut [f64],
         work: &mut Matrix,

@@ -53,12 +53,10 @@ pub enum Ensemble<'a> {
     Mean,
     /// After the mean, members whose smoothed states are posterior draws (Durbin and Koopman).
     Draws {
-        count: usize,
         seed: u64,
     },
     /// The means under several recodings of the readings.
     Recoded {
-        count: usize,
         recode: &'a (dyn Fn(usize, f64) -> f64 + Sync),
     },
 }
@@ -134,13 +132,8 @@ impl StateSpace {
             .collect()
     }
 
-    /// The belief before the first step.
-    pub fn initial(&self, ensemble: Ensemble) -> Belief {
-        let count = match ensemble {
-            Ensemble::Mean => 1,
-            Ensemble::Draws { count, .. } => count + 1,
-            Ensemble::Recoded { count, .. } => count,
-        };
+    /// The belief before the first step, with `count` members at the prior mean.
+    pub fn initial(&self, count: usize) -> Belief {
         let mut belief = Belief {
             members: Matrix::zeros(count, self.size()),
             covariance: Matrix::zeros(self.size(), self.size()),
@@ -155,7 +148,6 @@ impl StateSpace {
             .lasting
             .as_ref()
             .map(|lasting| (self.lasting_part().start, lasting.root.as_ref()));
-        let mut noise = ensemble.stream(0, 0);
         for (start, root) in lasting.into_iter().chain([(coefficients.start, root)]) {
             let size = root.nrows();
             linalg::set_product(
@@ -163,15 +155,6 @@ impl StateSpace {
                 root,
                 root.transpose(),
             );
-            if let Some(stream) = &mut noise {
-                let target = belief.members.submatrix_mut(1, start, count - 1, size);
-                add_product(
-                    target,
-                    1.0,
-                    normals(stream, count - 1, size).as_ref(),
-                    root.transpose(),
-                );
-            }
         }
         belief
     }
@@ -231,7 +214,7 @@ impl StateSpace {
             let reading = self.panel[(station, step)];
             for (member, value) in surprises.col_as_slice_mut(column).iter_mut().enumerate() {
                 *value = match ensemble {
-                    Ensemble::Recoded { recode, .. } => recode(member, reading),
+                    Ensemble::Recoded { recode } => recode(member, reading),
                     _ => reading,
                 } - *value;
             }
@@ -401,7 +384,7 @@ impl Ensemble<'_> {
     /// Noise is tied to its purpose and step, so a stretch that is filtered again repeats itself.
     fn stream(self, purpose: u64, step: usize) -> Option<Stream> {
         match self {
-            Self::Draws { seed, .. } => Some(stream(seed, &[purpose, step as u64])),
+            Self::Draws { seed } => Some(stream(seed, &[purpose, step as u64])),
             _ => None,
         }
     }

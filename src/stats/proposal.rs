@@ -4,23 +4,22 @@
 //! good. Shorter strides (preconditioned Crank–Nicolson) act like a random walk and keep skewed
 //! posteriors safe. Warm-up learns which strides pay.
 
-use std::ops::Range;
-
 use nalgebra::DVector;
 use rand::RngExt;
 use rand_distr::ChiSquared;
 
 use super::approximation::Approximation;
-use super::random::{Stream, normal};
+use super::chains::Walker;
+use super::random::{Stream, log_uniform, normal};
 use super::student::Student;
 
-const STRIDES: [f64; 5] = [1.0, 0.8, 0.55, 0.3, 0.1];
+/// How much of the current departure from the centre each stride keeps.
+const STRIDES: [f64; 5] = [0.0, 0.6, 0.83, 0.95, 0.995];
 /// Every stride keeps this share of the most useful one's weight.
 const LEAST_WEIGHT: f64 = 0.015;
 
 #[derive(Clone, Debug)]
 pub struct Proposal {
-    pub coordinates: Range<usize>,
     components: Vec<Student>,
     weights: [f64; STRIDES.len()],
 }
@@ -29,7 +28,24 @@ pub struct Move {
     pub point: Vec<f64>,
     /// Added to the log ratio of densities.
     pub log_correction: f64,
-    stride: usize,
+}
+
+impl Move {
+    /// Accepts or rejects it, and gives the log ratio: `None` if the density cannot be computed.
+    pub fn attempt<W: Walker>(&self, walker: &mut W, stream: &mut Stream) -> Option<f64> {
+        let (density, candidate) = walker.evaluate(&self.point)?;
+        let log_ratio = density - walker.log_density() + self.log_correction;
+        if log_uniform(stream) < log_ratio {
+            walker.accept(candidate);
+        }
+        Some(log_ratio)
+    }
+}
+
+/// Which stride a move took, and how far that would carry the chain.
+#[derive(Clone, Copy)]
+pub struct Stride {
+    index: usize,
     squared_jump: f64,
 }
 
@@ -41,9 +57,10 @@ pub struct Mileage {
 }
 
 impl Mileage {
-    pub fn record(&mut self, step: &Move, log_ratio: f64) {
-        self.tries[step.stride] += 1.0;
-        self.squared_jumps[step.stride] += step.squared_jump * log_ratio.min(0.0).exp();
+    pub fn record(&mut self, stride: Stride, log_ratio: Option<f64>) {
+        self.tries[stride.index] += 1.0;
+        self.squared_jumps[stride.index] +=
+            log_ratio.map_or(0.0, |ratio| stride.squared_jump * ratio.min(0.0).exp());
     }
 }
 
@@ -58,33 +75,29 @@ fn pick(weights: &[f64], stream: &mut Stream) -> usize {
 }
 
 impl Proposal {
-    /// A proposal for some of the coordinates.
-    pub fn new(coordinates: Range<usize>, mixture: &[Approximation]) -> Option<Self> {
-        let component = |part| Student::new(part, coordinates.clone());
+    pub fn new(mixture: &[Approximation]) -> Option<Self> {
         Some(Self {
-            components: mixture.iter().map(component).collect::<Option<_>>()?,
-            coordinates,
+            components: mixture.iter().map(Student::new).collect::<Option<_>>()?,
             weights: [1.0, 0.5, 0.5, 0.4, 0.2],
         })
     }
 
-    /// Moves a point to a draw that is more dispersed than the approximation, to start a chain.
-    pub fn scatter(&self, chain: usize, point: &mut [f64], stream: &mut Stream) {
-        let part = &self.components[chain % self.components.len()];
-        part.place(
-            &part.centre.map(|_| 1.5 * normal(stream)),
-            &mut point[self.coordinates.clone()],
-        );
+    /// Draws from the parts in turn, with their spread multiplied.
+    pub fn scatter(&self, count: usize, spread: f64, stream: &mut Stream) -> Vec<Vec<f64>> {
+        let parts = self.components.iter().cycle().take(count);
+        parts
+            .map(|part| part.place(&part.centre.map(|_| spread * normal(stream))))
+            .collect()
     }
 
     fn standardise(&self, point: &[f64]) -> (Vec<DVector<f64>>, Vec<f64>) {
         self.components
             .iter()
-            .map(|component| component.standardise(&point[self.coordinates.clone()]))
+            .map(|component| component.standardise(point))
             .unzip()
     }
 
-    pub fn propose(&self, current: &[f64], stream: &mut Stream) -> Move {
+    pub fn propose(&self, current: &[f64], stream: &mut Stream) -> (Move, Stride) {
         let (standards, densities) = self.standardise(current);
         let stride = pick(&self.weights, stream);
         // A short stride stays within a component that could have given the current point.
@@ -101,27 +114,28 @@ impl Proposal {
             pick(&densities, stream)
         };
         let (component, from) = (&self.components[index], &standards[index]);
-        let (freedom, count, length) = (component.freedom(), from.len() as f64, STRIDES[stride]);
+        let (freedom, count, keep) = (component.freedom(), from.len() as f64, STRIDES[stride]);
         let mut chi_squared =
             |freedom| stream.sample(ChiSquared::new(freedom).expect("positive freedom"));
         let variance = match stride {
             0 => freedom / chi_squared(freedom),
             _ => (freedom + from.norm_squared()) / chi_squared(freedom + count),
         };
-        let (keep, spread) = ((1.0 - length * length).sqrt(), length * variance.sqrt());
-        let mut point = current.to_vec();
-        component.place(
-            &from.map(|value| keep * value + spread * normal(stream)),
-            &mut point[self.coordinates.clone()],
-        );
+        let spread = ((1.0 - keep * keep) * variance).sqrt();
+        let point = component.place(&from.map(|value| keep * value + spread * normal(stream)));
         let (reached, new_densities) = self.standardise(&point);
-        Move {
+        let step = Move {
             point,
             log_correction: (densities.iter().sum::<f64>() / new_densities.iter().sum::<f64>())
                 .ln(),
-            stride,
-            squared_jump: (&reached[index] - from).norm_squared().min(4.0 * count),
-        }
+        };
+        (
+            step,
+            Stride {
+                index: stride,
+                squared_jump: (&reached[index] - from).norm_squared().min(4.0 * count),
+            },
+        )
     }
 
     /// Favours the strides that carried the chains furthest.

@@ -7,7 +7,7 @@
 use nalgebra::DMatrix;
 
 use super::dynamics::Transition;
-use super::lanes::pad;
+use super::lanes::{Lanes, groups, pad};
 use super::linalg::{self, Matrix, product};
 use super::regression::{Evidence, Regressor, Regressors};
 use super::series::{Filters, Input, pair};
@@ -48,6 +48,20 @@ impl Rotation {
 
     pub fn rotate(&self, panel: &Matrix) -> Matrix {
         product(self.forward.as_ref(), panel.as_ref())
+    }
+
+    /// Each station's own precision at lags zero and one, roughly, and without levels.
+    pub fn station_precisions(&self) -> Vec<[f64; 2]> {
+        let series = self.filters.precisions();
+        let of_station = |station| {
+            let pairs = groups(&self.forward, station).iter().zip(&series);
+            let sums = pairs.fold([Lanes::ZERO; 2], |[own, next], (&loadings, lags)| {
+                let squares = Lanes(loadings) * Lanes(loadings);
+                [own + squares * lags[0], next + squares * lags[1]]
+            });
+            sums.map(Lanes::sum)
+        };
+        (0..self.stations()).map(of_station).collect()
     }
 
     /// Summarises a panel. With `levels`, stations' levels are set aside for [`Reduced::with_levels`].
@@ -130,7 +144,7 @@ pub struct Reduced {
 }
 
 impl Reduced {
-    /// The evidence when levels have this covariance. It costs one Cholesky factor, not a pass over the panel.
+    /// The evidence when levels have this covariance.
     pub fn with_levels(&self, lasting: Matrix) -> Option<(Evidence, LevelFactor)> {
         let levels = self.levels.as_ref()?;
         let factor = linalg::cholesky(lasting + &levels.error)?;
@@ -152,7 +166,7 @@ impl Reduced {
 
 pub struct LevelFactor(Matrix);
 
-fn add_gram(gram: &mut DMatrix<f64>, scale: f64, scores: &Matrix) {
+pub fn add_gram(gram: &mut DMatrix<f64>, scale: f64, scores: &Matrix) {
     let count = gram.nrows();
     let target = faer::MatMut::from_column_major_slice_mut(gram.as_mut_slice(), count, count);
     linalg::add_product(target, scale, scores.transpose(), scores.as_ref());

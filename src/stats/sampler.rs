@@ -1,51 +1,31 @@
-//! Runs four Markov chains, tuning them during warm-up, until their diagnostics say that they agree.
+//! Warms the chains up, and runs them until their diagnostics say that they agree.
 
 use std::ops::Range;
 
-use nalgebra::DMatrix;
-use rayon::prelude::*;
+use super::approximation::Approximation;
+use super::chains::{CHAINS, Run, Walker, Watcher};
+use super::diagnostics::Diagnosis;
+use super::training::{Guidance, Trainer};
 
-use super::approximation::{self, Approximation};
-use super::diagnostics::{Diagnosis, diagnose};
-use super::proposal::{Mileage, Proposal};
-use super::random::{Stream, log_uniform, stream};
-
-pub const CHAINS: usize = 4;
 pub const MAX_RHAT: f64 = 1.01;
 /// Draws that mix this much too slowly become warm-up instead, at most `MAX_RETUNINGS` times.
 const RETUNE_SHORTFALL: f64 = 4.0;
 const MAX_RETUNINGS: usize = 8;
+/// The iterations that guided chains discard, and the more that they need to recentre the guide when they impute.
+const SETTLING: [usize; 2] = [8, 40];
+/// The share of the progress that warm-up takes.
+const WARM_SHARE: f64 = 0.2;
 
-/// A posterior as one chain sees it, with whatever that chain has imputed.
-pub trait Walker: Clone + Send + Sync {
-    type Candidate;
-
-    /// The coordinates that Metropolis steps move.
-    fn point(&self) -> &[f64];
-    fn log_density(&self) -> f64;
-    /// `None` where the density cannot be computed.
-    fn evaluate(&self, point: &[f64]) -> Option<(f64, Self::Candidate)>;
-    fn accept(&mut self, candidate: Self::Candidate);
-    /// Draws everything else from its conditional, and appends the quantities to report.
-    fn refresh(&mut self, stream: &mut Stream, report: &mut Vec<f64>);
-}
-
-/// Coordinates that move together, and how often in an iteration.
-#[derive(Clone, Debug)]
-pub struct Block {
-    pub coordinates: Range<usize>,
-    pub moves: usize,
-}
-
-pub struct Plan {
-    pub blocks: Vec<Block>,
-    /// The posterior around each of its modes. Chains start from them in turn.
+pub struct Plan<'a> {
+    /// The posterior around each of its modes, best first.
     pub modes: Vec<Approximation>,
+    pub guidance: Option<Guidance<'a>>,
+    pub imputes: bool,
     pub target_ess: f64,
     pub seed: u64,
 }
 
-impl Plan {
+impl Plan<'_> {
     /// The cap on each chain's length.
     pub fn max_draws(&self) -> usize {
         (5.0 * self.target_ess).max(20_000.0) as usize
@@ -64,125 +44,66 @@ pub struct Sample {
     pub failed_proposals: usize,
 }
 
-/// Takes the share of the work that is done, and fails if the run should stop.
-pub type Watcher<'a, E> = &'a (dyn Fn(f64) -> Result<(), E> + Sync);
-
-struct Chain<W> {
-    walker: W,
-    stream: Stream,
-    points: Vec<f64>,
-    reports: Vec<f64>,
-    mileages: Vec<Mileage>,
-    failed_proposals: usize,
-}
-
-impl<W: Walker> Chain<W> {
-    fn start(mut walker: W, proposals: &[Proposal], index: usize, mut stream: Stream) -> Self {
-        let mut point = walker.point().to_vec();
-        proposals
-            .iter()
-            .for_each(|proposal| proposal.scatter(index, &mut point, &mut stream));
-        if let Some((_, candidate)) = walker.evaluate(&point) {
-            walker.accept(candidate);
-        }
-        let mileages = vec![Mileage::default(); proposals.len()];
-        Self {
-            walker,
-            stream,
-            points: Vec::new(),
-            reports: Vec::new(),
-            mileages,
-            failed_proposals: 0,
-        }
-    }
-
-    fn iterate(&mut self, blocks: &[Block], proposals: &[Proposal]) {
-        for ((block, proposal), mileage) in blocks.iter().zip(proposals).zip(&mut self.mileages) {
-            for _ in 0..block.moves {
-                super::pace::give_way();
-                let step = proposal.propose(self.walker.point(), &mut self.stream);
-                let Some((density, candidate)) = self.walker.evaluate(&step.point) else {
-                    self.failed_proposals += 1;
-                    mileage.record(&step, f64::NEG_INFINITY);
-                    continue;
-                };
-                let log_ratio = density - self.walker.log_density() + step.log_correction;
-                mileage.record(&step, log_ratio);
-                if log_uniform(&mut self.stream) < log_ratio {
-                    self.walker.accept(candidate);
-                }
-            }
-        }
-        self.points.extend(self.walker.point());
-        self.walker.refresh(&mut self.stream, &mut self.reports);
-    }
-}
-
-struct Run<'a, W> {
-    plan: &'a Plan,
-    chains: Vec<Chain<W>>,
-    proposals: Vec<Proposal>,
-    mixture: Vec<Approximation>,
-    length: usize,
-    warm_up: usize,
-}
-
 /// Gives `None` if the plan's covariance is not positive definite.
 pub fn sample<W: Walker, E: Send>(
     walker: &W,
     plan: &Plan,
     watch: Watcher<E>,
 ) -> Result<Option<Sample>, E> {
-    let Some(proposals) = proposals(plan, &plan.modes) else {
+    let stage =
+        |share: Range<f64>| move |done: f64| watch(share.start + done * (share.end - share.start));
+    let mut trainer = plan
+        .guidance
+        .and_then(|guidance| Trainer::new(guidance, walker, &plan.modes, plan.seed));
+    let trained = match &mut trainer {
+        Some(trainer) => trainer.train(trainer.dispersed.clone(), &stage(0.0..WARM_SHARE))?,
+        None => None,
+    };
+    let mut trainer = trainer.filter(|_| trained.is_some());
+    let Some(mut run) = Run::new(walker, plan.modes.clone(), plan.seed) else {
         return Ok(None);
     };
-    let start = |chain| {
-        Chain::start(
-            walker.clone(),
-            &proposals,
-            chain,
-            stream(plan.seed, &[chain as u64]),
-        )
-    };
-    let chains = (0..CHAINS).map(start).collect();
-    let mut run = Run {
-        plan,
-        chains,
-        proposals,
-        mixture: plan.modes.clone(),
-        length: 0,
-        warm_up: 0,
-    };
-    let dimension = plan.modes[0].mean.len();
-    run.extend(20 + dimension, 0.0..0.05, watch)?;
-    run.retune(run.length / 2);
-    run.extend(40 + 6 * dimension, 0.05..0.15, watch)?;
-    run.retune(run.length / 8);
+    match &trainer {
+        Some(trainer) => run.adopt(trained, &trainer.dispersed),
+        None => run.warm_up(60 + 7 * walker.point().len(), &stage(0.0..WARM_SHARE))?,
+    }
+    settle(&mut run, plan, &stage(WARM_SHARE..WARM_SHARE))?;
 
     let first_batch = (plan.target_ess as usize / CHAINS).max(100);
-    let (mut batch, mut retunings, mut done) = (first_batch, 0, 0.15);
+    let (mut batch, mut retunings, mut done) = (first_batch, 0, WARM_SHARE);
     loop {
         let reach = done + (1.0 - done) * 0.5;
-        run.extend(batch, done..reach, watch)?;
+        run.extend(batch, &stage(done..reach))?;
         done = reach;
         let diagnoses = run.diagnose(|chain| &chain.reports);
         // Both a lack of ESS and the excess of R-hat shrink in proportion to the chains' length.
         let lack = |d: &Diagnosis| (plan.target_ess / d.ess).max((d.rhat - 1.0) / (MAX_RHAT - 1.0));
         let shortfall = diagnoses.iter().map(lack).fold(0.0, f64::max);
+
         let converged = diagnoses
             .iter()
             .all(|d| d.ess >= plan.target_ess && d.rhat <= MAX_RHAT);
         if converged || run.length >= plan.max_draws() {
-            return Ok(Some(run.finish(diagnoses, converged)));
+            return Ok(Some(finish(&run, diagnoses, converged)));
         }
         let expected = shortfall * run.length as f64;
-        if retunings < MAX_RETUNINGS
-            && expected
-                > RETUNE_SHORTFALL * plan.target_ess.max(400.0) * (1 + retunings.min(4)) as f64
-        {
+        let tolerated =
+            RETUNE_SHORTFALL * plan.target_ess.max(400.0) * (1 + retunings.min(4)) as f64;
+        if retunings < MAX_RETUNINGS && expected > tolerated {
             retunings += 1;
             batch = first_batch.max(150 << retunings.min(4));
-            run.retune(0);
+            if let Some(trainer) = &mut trainer {
+                let count = 4 * walker.point().len();
+                let mut trials = run.trials();
+                trials.sort_by(|a, b| a.1.total_cmp(&b.1));
+                let misleading = trials.into_iter().take(count).map(|trial| trial.0);
+                let points = misleading.chain(run.some_points(count)).collect();
+                let trained = trainer.train(points, &stage(done..done))?;
+                run.adopt(trained, &trainer.dispersed);
+            } else {
+                run.split();
+            }
+            settle(&mut run, plan, &stage(done..done))?;
         } else {
             let growth = (1.03 * shortfall - 1.0).clamp(0.08, 1.0);
             batch = ((growth * run.length as f64) as usize).min(plan.max_draws() - run.length);
@@ -190,110 +111,110 @@ pub fn sample<W: Walker, E: Send>(
     }
 }
 
-fn proposals(plan: &Plan, mixture: &[Approximation]) -> Option<Vec<Proposal>> {
-    plan.blocks
-        .iter()
-        .map(|block| Proposal::new(block.coordinates.clone(), mixture))
-        .collect()
+/// The guide learned under one imputation, so its first proposals show how it leans under the others.
+fn settle<W: Walker, E: Send>(run: &mut Run<W>, plan: &Plan, watch: Watcher<E>) -> Result<(), E> {
+    if run.guide.is_some() {
+        run.extend(SETTLING[usize::from(plan.imputes)], watch)?;
+        let trials = run.trials();
+        if let Some(guide) = run.guide.as_mut().filter(|_| plan.imputes) {
+            guide.emulator.tilt(&trials);
+        }
+        run.discard();
+    }
+    Ok(())
 }
 
-impl<W: Walker> Run<'_, W> {
-    fn extend<E: Send>(
-        &mut self,
-        iterations: usize,
-        share: Range<f64>,
-        watch: Watcher<E>,
-    ) -> Result<(), E> {
-        use std::sync::atomic::{AtomicUsize, Ordering};
-        let done = AtomicUsize::new(0);
-        self.length += iterations;
-        self.chains.par_iter_mut().try_for_each(|chain| {
-            (0..iterations).try_for_each(|_| {
-                chain.iterate(&self.plan.blocks, &self.proposals);
-                let fraction =
-                    done.fetch_add(1, Ordering::Relaxed) as f64 / (CHAINS * iterations) as f64;
-                watch(share.start + fraction * (share.end - share.start))
-            })
-        })
+fn finish<W>(run: &Run<W>, diagnoses: Vec<Diagnosis>, converged: bool) -> Sample {
+    let chains = || run.chains.iter();
+    Sample {
+        per_chain: run.length,
+        warm_up: run.discarded,
+        points: chains().flat_map(|chain| &chain.points).copied().collect(),
+        reports: chains().flat_map(|chain| &chain.reports).copied().collect(),
+        diagnoses,
+        converged,
+        failed_proposals: chains().map(|chain| chain.failed_proposals).sum(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::{DMatrix, DVector};
+
+    use super::*;
+    use crate::stats::chains::unwatched;
+    use crate::stats::emulator::{Basis, Sketch};
+    use crate::stats::moments::mean_and_sd;
+    use crate::stats::random::Stream;
+
+    /// x is standard normal, and y is normal around x² / 2 with standard deviation 0.3.
+    #[derive(Clone)]
+    struct Banana(Vec<f64>);
+
+    fn off_ridge(point: &[f64]) -> f64 {
+        ((point[1] - 0.5 * point[0] * point[0]) / 0.3).powi(2)
     }
 
-    /// Refits the proposals to the draws after the first `skip`, and discards all as warm-up.
-    fn retune(&mut self, skip: usize) {
-        let dimension = self.mixture[0].mean.len();
-        let kept = self
-            .chains
-            .iter()
-            .flat_map(|chain| &chain.points[skip * dimension..]);
-        let count = CHAINS * (self.length - skip);
-        let points = DMatrix::from_iterator(dimension, count, kept.copied());
-        // Only draws that mixed badly are retuned whole, and then the mixture needs more parts.
-        if skip == 0 {
-            let diagnoses = self.diagnose(|chain| &chain.points);
-            if let Some(slowest) =
-                (0..dimension).min_by(|&a, &b| diagnoses[a].ess.total_cmp(&diagnoses[b].ess))
-            {
-                approximation::split(&mut self.mixture, &points, slowest);
-                approximation::refit(&mut self.mixture, &points, true);
-            }
+    impl Walker for Banana {
+        type Candidate = Self;
+
+        fn point(&self) -> &[f64] {
+            &self.0
         }
-        approximation::refit(&mut self.mixture, &points, self.warm_up > 0);
-        if let Some(fresh) = proposals(self.plan, &self.mixture) {
-            self.proposals = fresh;
+
+        fn log_density(&self) -> f64 {
+            -0.5 * (self.0[0].powi(2) + off_ridge(&self.0))
         }
-        if self.warm_up > 0 {
-            for (block, proposal) in self.proposals.iter_mut().enumerate() {
-                proposal.learn_strides(
-                    &self
-                        .chains
-                        .iter()
-                        .map(|chain| &chain.mileages[block])
-                        .collect::<Vec<_>>(),
+
+        fn evaluate(&self, point: &[f64]) -> Option<(f64, Self)> {
+            let candidate = Self(point.to_vec());
+            Some((candidate.log_density(), candidate))
+        }
+
+        fn accept(&mut self, candidate: Self) {
+            *self = candidate;
+        }
+
+        fn refresh(&mut self, _: &mut Stream, report: &mut Vec<f64>) {
+            report.extend(&self.0);
+        }
+    }
+
+    #[test]
+    fn draws_are_right_with_any_emulator_and_nearly_independent_with_a_good_one() {
+        let prior = |point: &[f64]| Sketch {
+            log_prior: -0.05 * (point[0].powi(2) + point[1].powi(2)),
+            fall: 0.0,
+        };
+        let blind = |point: &[f64], _: &mut Vec<f64>| prior(point);
+        let knowing = |point: &[f64], features: &mut Vec<f64>| {
+            features.push(off_ridge(point));
+            prior(point)
+        };
+        let bases: [Basis; 2] = [&blind, &knowing];
+        let lengths = bases.map(|basis| {
+            let covariance = DMatrix::from_diagonal(&DVector::from_vec(vec![1.0, 0.09]));
+            let plan = Plan {
+                modes: vec![Approximation::gaussian(DVector::zeros(2), covariance)],
+                guidance: Some(Guidance {
+                    basis,
+                    cost_in_steps: 200,
+                }),
+                imputes: false,
+                target_ess: 4000.0,
+                seed: 1,
+            };
+            let Ok(sample) = sample(&Banana(vec![0.0; 2]), &plan, &unwatched);
+            let sample = sample.unwrap();
+            for (axis, (mean, sd)) in [(0.0, 1.0), (0.5, 0.59_f64.sqrt())].into_iter().enumerate() {
+                let got = mean_and_sd(sample.reports[axis..].iter().step_by(2).copied());
+                assert!(
+                    (got.0 - mean).abs() < 0.06 * sd && (got.1 / sd - 1.0).abs() < 0.1,
+                    "{got:?}"
                 );
             }
-        }
-        self.warm_up += std::mem::take(&mut self.length);
-        for chain in &mut self.chains {
-            chain.points.clear();
-            chain.reports.clear();
-            chain.mileages.fill(Mileage::default());
-        }
-    }
-
-    fn diagnose(&self, record: fn(&Chain<W>) -> &Vec<f64>) -> Vec<Diagnosis> {
-        let width = record(&self.chains[0]).len() / self.length;
-        let of_quantity = |quantity: usize| {
-            let series = |chain: &Chain<W>| {
-                record(chain)[quantity..]
-                    .iter()
-                    .step_by(width)
-                    .copied()
-                    .collect()
-            };
-            let chains: Vec<Vec<f64>> = self.chains.iter().map(series).collect();
-            diagnose(&chains.iter().map(Vec::as_slice).collect::<Vec<_>>())
-        };
-        (0..width).into_par_iter().map(of_quantity).collect()
-    }
-
-    fn finish(self, diagnoses: Vec<Diagnosis>, converged: bool) -> Sample {
-        Sample {
-            per_chain: self.length,
-            warm_up: self.warm_up,
-            points: self
-                .chains
-                .iter()
-                .flat_map(|chain| &chain.points)
-                .copied()
-                .collect(),
-            reports: self
-                .chains
-                .iter()
-                .flat_map(|chain| &chain.reports)
-                .copied()
-                .collect(),
-            diagnoses,
-            converged,
-            failed_proposals: self.chains.iter().map(|chain| chain.failed_proposals).sum(),
-        }
+            sample.per_chain
+        });
+        assert!(lengths[1] < 2000 && lengths[1] < lengths[0], "{lengths:?}");
     }
 }

@@ -157,6 +157,29 @@ impl Filters {
         );
     }
 
+    /// Each series' precision at lags zero and one, roughly, in the middle of the panel.
+    pub fn precisions(&self) -> Vec<[Lanes; 2]> {
+        const LAGS: usize = 24;
+        let step = self.steps() / 2;
+        let of_group = |gain: &Gain| {
+            let (mut state, mut sums, mut last) = ([Lanes::ZERO; 2], [Lanes::ZERO; 2], Lanes::ZERO);
+            for lag in 0..LAGS {
+                let response = innovate(
+                    self.maps[step],
+                    gain,
+                    &mut state,
+                    Lanes::splat(f64::from(lag == 0)),
+                );
+                (sums, last) = (
+                    [sums[0] + response * response, sums[1] + response * last],
+                    response,
+                );
+            }
+            sums
+        };
+        self.gains(step).iter().map(of_group).collect()
+    }
+
     /// For each series (row), the product of every pair of whitened inputs (column [`pair`]).
     pub fn cross_products(&self, inputs: &[Input]) -> Matrix {
         let pairs = pair(inputs.len(), 0);

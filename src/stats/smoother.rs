@@ -3,10 +3,15 @@
 //! Keeping every step's covariance would take gigabytes. Checkpoints bound the memory, and a step
 //! then costs only the stretch between two of them.
 
+use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
+
+use rand::RngExt;
 
 use super::kalman::{Belief, Ensemble, StateSpace, Update};
 use super::linalg::{self, Matrix, add_product, product};
+
+use super::random::{Stream, normals};
 
 const CHECKPOINT_BYTES: usize = 16 << 20;
 
@@ -91,17 +96,18 @@ pub struct Singular;
 
 impl Smoother {
     /// Runs the forward pass.
-    pub fn new(space: Arc<StateSpace>, ensemble: Ensemble<'static>) -> Result<Self, Singular> {
+    pub fn new(space: Arc<StateSpace>) -> Result<Self, Singular> {
         let steps = space.steps();
         let affordable = (CHECKPOINT_BYTES / (16 * space.size().pow(2))).max(steps.isqrt());
         let stretch = steps.div_ceil(affordable).max(4);
-        let beliefs = vec![Arc::new(space.initial(ensemble))];
-        Self::run(space, ensemble, stretch, beliefs, Vec::new())
+        let beliefs = vec![Arc::new(space.initial(1))];
+        Self::run(space, Ensemble::Mean, stretch, beliefs, Vec::new(), steps)
     }
 
     /// For the same model on a panel whose first `unchanged` steps are this one's.
     pub fn resume(&self, space: Arc<StateSpace>, unchanged: usize) -> Result<Self, Singular> {
-        let kept = unchanged.min(space.steps() - 1) / self.stretch;
+        let steps = space.steps();
+        let kept = unchanged.min(steps - 1) / self.stretch;
         let surprises = self.surprises[..kept * self.stretch].to_vec();
         Self::run(
             space,
@@ -109,19 +115,99 @@ impl Smoother {
             self.stretch,
             self.beliefs[..=kept].to_vec(),
             surprises,
+            steps,
         )
     }
 
-    /// Continues the forward pass from the last of the beliefs.
+    /// A smoother of the mean and `count` posterior draws, valid only within `steps`, whose cost does not depend on the rest of the panel.
+    pub fn draws(
+        &self,
+        steps: RangeInclusive<usize>,
+        count: usize,
+        random: &mut Stream,
+    ) -> Result<Self, Singular> {
+        let (length, stretches) = (self.space.steps(), self.hindsights.len());
+        let first = if *steps.start() < length {
+            steps.start() / self.stretch
+        } else {
+            stretches
+        };
+        let last = (steps.end() / self.stretch).min(stretches - 1);
+        let Belief {
+            members: mean,
+            covariance,
+        } = &*self.beliefs[first];
+        let mut members = Matrix::from_fn(count + 1, mean.ncols(), |_, entry| mean[(0, entry)]);
+        add_noise(members.subrows_mut(1, count), covariance, random)?;
+        let mut beliefs = self.beliefs[..first].to_vec();
+        beliefs.push(Arc::new(Belief {
+            members,
+            covariance: covariance.clone(),
+        }));
+        let [from, until] = [first, last + 1].map(|stretch| length.min(stretch * self.stretch));
+        let ensemble = Ensemble::Draws {
+            seed: random.random(),
+        };
+        let draws = Self::run(
+            Arc::clone(&self.space),
+            ensemble,
+            self.stretch,
+            beliefs,
+            self.surprises[..from].to_vec(),
+            until,
+        )?;
+
+        self.prepare(last)?;
+        if let Some(Hindsight {
+            scores: mean,
+            information: Some(information),
+        }) = self.hindsights[last].get()
+        {
+            // The scores that each member would get from the later readings, were those perturbed like the window's.
+            let Belief {
+                members,
+                covariance,
+            } = &*draws.beliefs[last + 1];
+            let departures = Matrix::from_fn(count + 1, mean.ncols(), |member, entry| {
+                members[(member, entry)] - members[(0, entry)]
+            });
+            let mut scores = Matrix::from_fn(count + 1, mean.ncols(), |_, entry| mean[(0, entry)]);
+            add_product(
+                scores.as_mut(),
+                -1.0,
+                departures.as_ref(),
+                information.as_ref(),
+            );
+            let (mut noise, shared) = (
+                information.clone(),
+                product(covariance.as_ref(), information.as_ref()),
+            );
+            add_product(noise.as_mut(), -1.0, information.as_ref(), shared.as_ref());
+            add_noise(scores.subrows_mut(1, count), &noise, random)?;
+            draws.hindsights[last].get_or_init(|| Hindsight {
+                scores,
+                information: None,
+            });
+        }
+        Ok(draws)
+    }
+
+    /// Brings the backward pass down to a step, which a later request would otherwise wait for.
+    pub fn look_back_to(&self, step: usize) -> Result<(), Singular> {
+        self.prepare((step / self.stretch).min(self.hindsights.len() - 1))
+    }
+
+    /// Continues the forward pass from the last of the beliefs, up to the step `until`.
     fn run(
         space: Arc<StateSpace>,
         ensemble: Ensemble<'static>,
         stretch: usize,
         mut beliefs: Vec<Arc<Belief>>,
         mut surprises: Vec<Surprise>,
+        until: usize,
     ) -> Result<Self, Singular> {
         let mut belief = Arc::unwrap_or_clone(beliefs.pop().expect("there is an initial belief"));
-        for step in surprises.len()..space.steps() {
+        for step in surprises.len()..until {
             if step % stretch == 0 {
                 beliefs.push(Arc::new(belief.clone()));
             }
@@ -317,6 +403,30 @@ impl Smoother {
     pub fn memory_bytes(&self) -> usize {
         16 * self.beliefs.len() * self.space.size().pow(2)
     }
+}
+
+/// Adds normal noise to each row. Its covariance may be singular, and its entries of very different sizes.
+fn add_noise(
+    rows: faer::MatMut<f64>,
+    covariance: &Matrix,
+    random: &mut Stream,
+) -> Result<(), Singular> {
+    let size = covariance.nrows();
+    let sds: Vec<f64> = (0..size)
+        .map(|entry| covariance[(entry, entry)].max(0.0).sqrt())
+        .collect();
+    let correlation = |i: usize, j: usize| match sds[i] * sds[j] {
+        0.0 => 0.0,
+        both => (covariance[(i, j)] / both).clamp(-1.0, 1.0),
+    };
+    let (variances, axes) =
+        linalg::eigen(&Matrix::from_fn(size, size, correlation)).ok_or(Singular)?;
+    let root = Matrix::from_fn(size, size, |axis, entry| {
+        variances[axis].max(0.0).sqrt() * axes[(entry, axis)] * sds[entry]
+    });
+    let noise = normals(random, rows.nrows(), size);
+    add_product(rows, 1.0, noise.as_ref(), root.as_ref());
+    Ok(())
 }
 
 /// One whole step of the forward pass.

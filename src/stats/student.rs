@@ -1,7 +1,5 @@
 //! The heavy-tailed distribution from which proposals are drawn.
 
-use std::ops::Range;
-
 use nalgebra::{DMatrix, DVector};
 
 use super::approximation::{Approximation, Skew};
@@ -16,20 +14,13 @@ pub struct Student {
 }
 
 impl Student {
-    /// For some of the coordinates. `None` if their covariance is not positive definite.
-    pub fn new(part: &Approximation, coordinates: Range<usize>) -> Option<Self> {
-        let (start, count) = (coordinates.start, coordinates.len());
-        let root = part
-            .covariance
-            .view((start, start), (count, count))
-            .into_owned()
-            .cholesky()?
-            .unpack();
+    /// `None` if the covariance is not positive definite.
+    pub fn new(part: &Approximation) -> Option<Self> {
         Some(Self {
             weight: part.weight,
-            skews: part.skews[coordinates].to_vec(),
-            centre: part.mean.rows(start, count).into(),
-            root,
+            skews: part.skews.clone(),
+            centre: part.mean.clone(),
+            root: part.covariance.clone().cholesky()?.unpack(),
         })
     }
 
@@ -38,11 +29,13 @@ impl Student {
     }
 
     /// The coordinates that a standardised vector stands for.
-    pub fn place(&self, standard: &DVector<f64>, coordinates: &mut [f64]) {
+    pub fn place(&self, standard: &DVector<f64>) -> Vec<f64> {
         let straight = &self.centre + &self.root * standard;
-        for ((target, skew), &value) in coordinates.iter_mut().zip(&self.skews).zip(&straight) {
-            *target = skew.bend(value);
-        }
+        self.skews
+            .iter()
+            .zip(&straight)
+            .map(|(skew, &value)| skew.bend(value))
+            .collect()
     }
 
     /// The standardised vector, and the weighted density up to a factor that depends only on the dimension.

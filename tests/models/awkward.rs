@@ -1,6 +1,7 @@
 //! Networks and targets that trip up other tools.
 
 use hazefield::models::dataset::Dataset;
+use hazefield::stats::random::{normal, stream};
 use hazefield::stats::sphere::Position;
 use serde_json::json;
 
@@ -200,4 +201,30 @@ fn too_little_to_fit_is_refused_with_the_cause() {
         assert_refused(&spec, &ordinary(3, 1), "at least 5");
         assert_refused(&spec, &constant, "every reading of pm10 is 7");
     }
+}
+
+#[test]
+fn a_smooth_wave_is_found_and_converges() {
+    // Planes that tilt over a slow wave also have a minor mode without memory.
+    let (mut data, mut random) = (ordinary(12, 40), stream(1, &[]));
+    for (day, row) in data.values.chunks_mut(12).enumerate() {
+        let [east, north] = [(); 2].map(|()| 0.06 * normal(&mut random));
+        for (value, station) in row.iter_mut().zip(&data.stations) {
+            let tilt = east * (station.position.lon - 10.0) + north * (station.position.lat - 50.0);
+            *value =
+                (3.3 + 0.5 * (day as f64 / 2.0).sin() + tilt + 0.09 * normal(&mut random)).exp();
+        }
+    }
+    let report = fit(
+        &spec("multiscale", json!({"transform": "log", "target_ess": 400})),
+        &data,
+    )
+    .report;
+    assert!(report.converged, "{:?}", report.notes);
+    // A wave of half a radian a step has partial autocorrelations of 0.88 and -1.
+    assert!(
+        report.parameters["rho"].mean > 0.6 && report.parameters["rho_2"].mean < -0.3,
+        "{:?}",
+        report.parameters
+    );
 }

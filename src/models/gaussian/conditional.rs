@@ -15,7 +15,6 @@ use super::process::Placed;
 use super::spread::Spread;
 use crate::models::ModelError;
 use crate::models::predictor::{Cell, Place, Target, Targets};
-use crate::stats::kalman::Ensemble;
 use crate::stats::linalg::{self, Matrix, add_product, narrow, product};
 use crate::stats::smoother::{Posterior, Singular, Smoother};
 
@@ -127,7 +126,7 @@ impl Conditional {
         let features = Features::new(&placed, &space);
         let smoother = match earlier {
             Some((earlier, unchanged)) => earlier.smoother.resume(Arc::new(space), unchanged)?,
-            None => Smoother::new(Arc::new(space), Ensemble::Mean)?,
+            None => Smoother::new(Arc::new(space))?,
         };
         let adaptive = problem.setup.hierarchy().style == Style::Adaptive;
         let scales = Spread::new(

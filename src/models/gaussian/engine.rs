@@ -17,8 +17,7 @@ const MANY_GAPS: f64 = 0.3;
 
 pub fn choose(spec: &ModelSpec, data: &Dataset) -> Result<Engine, ModelError> {
     let (stations, readings) = (data.stations.len(), data.readings().count());
-    let steps = (0..data.steps).filter(|&step| data.row(step).iter().any(|value| !value.is_nan()));
-    let gaps = 1.0 - readings as f64 / (stations * steps.count()) as f64;
+    let gaps = 1.0 - readings as f64 / (stations * data.steps_with_readings().count()) as f64;
     let has_knots = hierarchy(spec.model).style == Style::Knots;
     let is_large =
         stations > MANY_STATIONS || (stations > MANY_STATIONS_WITH_GAPS && gaps > MANY_GAPS);

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Style;
-use super::chain::{Chain, Posterior};
+use super::chain::Chain;
+use super::mode::Lead;
 use super::nearest::NearestPredictor;
 use super::parameters::{Parameters, Values};
+use super::posterior::Posterior;
 use super::predictor::GaussianPredictor;
 use super::problem::Problem;
 use super::setup::Setup;
-use super::{knot_count, mode, power, report};
+use super::{knot_count, mode, power, report, sampling};
 use crate::models::dataset::{CovariateValues, Dataset};
 use crate::models::fit::{Draws, Fit, FitReport, FitState, ParameterSummary};
 use crate::models::knots::Knots;
@@ -19,17 +21,15 @@ use crate::models::predictor::Predictor;
 use crate::models::progress::Progress;
 use crate::models::spec::{Engine, ModelSpec, TransformKind};
 use crate::models::{ModelError, covariates, scale};
-use crate::stats::approximation::Approximation;
-use crate::stats::ascent::Ascent;
+use crate::stats::chains::{CHAINS, Walker};
 use crate::stats::random::stream;
-use crate::stats::sampler::{self, Block, CHAINS, Plan, Sample, Walker};
+use crate::stats::sampler::Sample;
 use crate::stats::thinning::representatives;
 use crate::stats::transform::Transform;
 
 /// The search for a power starts here, and is repeated when it moves further than the tolerance.
 const FIRST_POWER: f64 = 0.35;
 const POWER_TOLERANCE: f64 = 0.12;
-const MANY_PARAMETERS: usize = 8;
 
 /// What prediction needs.
 #[derive(Serialize, Deserialize)]
@@ -95,22 +95,34 @@ impl Inputs<'_> {
         progress: &Progress,
     ) -> Result<Learned, ModelError> {
         let posterior = self.posterior(transform)?;
-        let (chain, _) = mode::find(&posterior, &mut stream(self.seed, &[u64::MAX]), progress)?;
+        let (chain, _) = mode::find(
+            &posterior,
+            Vec::new(),
+            &mut stream(self.seed, &[u64::MAX]),
+            progress,
+        )?;
         Ok(learned(&chain, None))
     }
 
-    fn transform(&self, progress: &Progress) -> Result<Transform, ModelError> {
-        let mut transform = first_transform(self.spec, &self.data);
+    /// Beside it, where the searches that chose it ended.
+    fn transform(&self, progress: &Progress) -> Result<(Transform, Vec<Lead>), ModelError> {
+        let (mut transform, mut leads) = (first_transform(self.spec, &self.data), Vec::new());
         for round in (0..2).filter(|_| self.spec.transform == TransformKind::Auto) {
             let progress = progress.stage(f64::from(round) / 2.0, f64::from(round + 1) / 2.0);
             let posterior = self.posterior(transform)?;
-            let chain = mode::near(&posterior, &mut stream(self.seed, &[u64::MAX]), &progress)?;
+            let chain;
+            (chain, leads) = mode::near(
+                &posterior,
+                leads,
+                &mut stream(self.seed, &[u64::MAX]),
+                &progress,
+            )?;
             let tried = std::mem::replace(&mut transform, power::best(&chain, &progress)?);
             if (tried.power - transform.power).abs() < POWER_TOLERANCE {
                 break;
             }
         }
-        Ok(transform)
+        Ok((transform, leads))
     }
 }
 
@@ -127,7 +139,8 @@ pub fn fit(
         covariates: completed.values.into(),
         seed,
     };
-    let transform = inputs.transform(&progress.stage(0.0, 0.05))?;
+    let (transform, leads) = inputs.transform(&progress.stage(0.0, 0.05))?;
+
     let mut report = FitReport {
         converged: true,
         notes: completed.notes,
@@ -149,6 +162,7 @@ pub fn fit(
     .posterior(transform)?;
     let (chain, modes) = mode::find(
         &posterior,
+        leads,
         &mut stream(seed, &[u64::MAX]),
         &progress.stage(0.1, 0.15),
     )?;
@@ -163,10 +177,17 @@ pub fn fit(
         .chain(parameters.free.iter().map(|parameter| &parameter.name))
         .cloned()
         .collect();
+
     let mut draws = Draws::default();
     let mut chosen = None;
     if !names.is_empty() {
-        let sample = sample(&chain, modes, spec, seed, &progress.stage(0.15, 1.0))?;
+        let sample = sampling::sample(
+            &chain,
+            modes,
+            spec.target_ess.into(),
+            seed,
+            &progress.stage(0.15, 1.0),
+        )?;
         report::summarise(&sample, &names, spec, &mut report);
         if !parameters.free.is_empty() {
             chosen = Some(thin(&sample, parameters, data));
@@ -211,55 +232,6 @@ fn learned(chain: &Chain, representatives: Option<Vec<Values>>) -> Learned {
         representatives: representatives.unwrap_or_else(|| vec![mode.clone()]),
         mode,
     }
-}
-
-fn sample(
-    chain: &Chain,
-    modes: Vec<Ascent>,
-    spec: &ModelSpec,
-    seed: u64,
-    progress: &Progress,
-) -> Result<Sample, ModelError> {
-    // If this fails, the search's own estimate stands and warm-up corrects it.
-    let approximate = |mut mode: Ascent| {
-        mode.measure_curvature(&mode::density(chain, progress));
-        Approximation::gaussian(mode.point, mode.covariance)
-    };
-    let parameters = &chain.posterior.parameters;
-    let (costly, all) = (parameters.costly(), parameters.free.len());
-    // A move is accepted less often when imputed gaps shift the posterior.
-    let moves = usize::from(chain.posterior.imputes()) + 1;
-    // Many readings make the posterior nearly Gaussian, and every move dear.
-    let is_large = chain.posterior.rough_stride() > 1;
-    // Among many, the least identified has long tails in which joint moves stick, so it also moves alone.
-    let spread = |&axis: &usize| modes[0].covariance[(axis, axis)];
-    let loosest = (0..costly)
-        .filter(|_| costly >= MANY_PARAMETERS && !is_large)
-        .max_by(|a, b| spread(a).total_cmp(&spread(b)));
-    let blocks = [
-        Block {
-            coordinates: 0..costly,
-            moves,
-        },
-        Block {
-            coordinates: loosest.map_or(0..0, |axis| axis..axis + 1),
-            moves: 1,
-        },
-        Block {
-            coordinates: costly..all,
-            moves: if is_large { 1 } else { 2 },
-        },
-    ];
-    let plan = Plan {
-        blocks: blocks
-            .into_iter()
-            .filter(|block| !block.coordinates.is_empty())
-            .collect(),
-        modes: modes.into_iter().map(approximate).collect(),
-        target_ess: spec.target_ess.into(),
-        seed,
-    };
-    sampler::sample(chain, &plan, &|done| progress.report(done))?.ok_or_else(mode::stuck)
 }
 
 /// Small panels leave their parameters uncertain and are cheap to predict from, so they keep more draws.

@@ -2,11 +2,9 @@
 //! carried to each place by its features, plus the residuals there.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use faer::{Mat, MatRef};
-use rand::RngExt;
 use rayon::prelude::*;
 
 use super::conditional::{Block, Conditional, WhiteAtStep};
@@ -20,10 +18,9 @@ use crate::models::predictor::Cell;
 use crate::models::scene::{BATCH, Batch, Collector, Scene, pieces};
 use crate::stats::batch::as_matrix;
 use crate::stats::dynamics::Transition;
-use crate::stats::kalman::Ensemble;
 use crate::stats::linalg::{self, add_product, narrow, product};
 use crate::stats::random::{normals, stream};
-use crate::stats::smoother::{Singular, Smoother};
+use crate::stats::smoother::Singular;
 use crate::stats::vecchia::Neighbourhoods;
 
 /// Draws of the stations' state that are held at once.
@@ -55,7 +52,11 @@ pub fn simulate(
     let neighbourhoods = Neighbourhoods::new(&conditionals[0].stretched(&points), 0);
 
     let done = AtomicUsize::new(0);
-    for (conditional, realisations) in shares(scene, conditionals) {
+    let shares: Vec<_> = shares(scene, conditionals).collect();
+    shares.par_iter().try_for_each(|(conditional, _)| {
+        conditional.smoother.look_back_to(steps[steps.len() - 1])
+    })?;
+    for (conditional, realisations) in shares {
         let features = features(conditional, &blocks, cells.len());
         let (kernel, points) = (&conditional.features.kernel, conditional.stretched(&points));
         let of_basis = |basis| {
@@ -147,13 +148,8 @@ impl Stage<'_> {
         let (conditional, count) = (self.conditional, group.len());
         let space = &conditional.smoother.space;
         let mut random = stream(self.scene.seed, &[0, group.start as u64]);
-        let smoother = Smoother::new(
-            Arc::clone(space),
-            Ensemble::Draws {
-                count,
-                seed: random.random(),
-            },
-        )?;
+        let period = self.steps[0]..=self.steps[self.steps.len() - 1];
+        let smoother = conditional.smoother.draws(period, count, &mut random)?;
         let mut states = vec![Mat::new(); self.steps.len()];
         smoother.visit(self.steps, |index, posterior| {
             self.scene.progress.check()?;

@@ -1,46 +1,115 @@
 //! Finds the posterior mode, and with it the stations' noise ratios, which are then held.
 
-use super::Style;
-use super::chain::{Chain, Posterior};
+use nalgebra::DVector;
+
+use super::chain::Chain;
+use super::posterior::Posterior;
+use super::{Style, noise};
 use crate::models::ModelError;
 use crate::models::progress::Progress;
 use crate::stats::ascent::Ascent;
+use crate::stats::chains::Walker;
 use crate::stats::kalman::Ensemble;
-use crate::stats::linalg::product;
-use crate::stats::moments::mean_and_sd;
 use crate::stats::random::Stream;
-use crate::stats::sampler::Walker;
 use crate::stats::smoother::filter;
-
-/// The prior standard deviation of a station's log noise ratio.
-const NOISE_RATIO_SD: f64 = 1.2;
 
 /// A second mode is proposed if its log mass is within this of the best one's.
 const RIVAL_MARGIN: f64 = 10.0;
 
+/// Between updates of the gaps and noise ratios, a climb stops when it expects to gain less than the first; at the end, the second.
+const NEGLIGIBLE_GAINS: [f64; 2] = [0.5, 0.02];
+
+/// A search in progress, with a chain that stands at its point.
+type Search<'a> = (Chain<'a>, Ascent);
+
+/// Where a search ended, from which one under another transform can begin.
+pub struct Lead {
+    /// Its point is relative to the default start, which follows the transform's scale.
+    ascent: Ascent,
+    noise_ratios: Vec<f64>,
+}
+
 /// The modes that matter, best first, and a chain that stands at the best.
 pub fn find<'a>(
     posterior: &'a Posterior,
+    leads: Vec<Lead>,
     stream: &mut Stream,
     progress: &Progress,
 ) -> Result<(Chain<'a>, Vec<Ascent>), ModelError> {
-    let ((chain, first), second) = starts(posterior, progress)?;
-    let (chain, first) = search(chain, first, stream, &progress.stage(0.0, 0.5))?;
-    let second = second
-        .and_then(|(chain, second)| search(chain, second, stream, &progress.stage(0.5, 1.0)).ok());
-    progress.check()?;
-    let Some((other_chain, second)) = second.filter(|(_, second)| first.is_far_from(&second.point))
-    else {
-        return Ok((chain, vec![first]));
-    };
-    let lead = log_mass(&chain, &first)? - log_mass(&other_chain, &second)?;
-    let (chain, mut modes) = if lead >= 0.0 {
-        (chain, vec![first, second])
+    // Leads of a large network have had no rounds yet.
+    let effort = if leads.is_empty() || posterior.rough_stride() > 1 {
+        1.0
     } else {
-        (other_chain, vec![second, first])
+        0.7
     };
-    modes.truncate(if lead.abs() < RIVAL_MARGIN { 2 } else { 1 });
-    Ok((chain, modes))
+    let found = refine(
+        starts(posterior, leads, progress)?,
+        effort,
+        stream,
+        progress,
+    )?;
+    let (chain, least) = (found[0].1.0.clone(), found[0].0 - RIVAL_MARGIN);
+    let rivals = found.into_iter().filter(|(mass, _)| *mass >= least);
+    Ok((chain, rivals.map(|(_, (_, mode))| mode).collect()))
+}
+
+/// A chain near the best mode, for choosing the transform, and leads to all. A large network's needs no fine search.
+pub fn near<'a>(
+    posterior: &'a Posterior,
+    leads: Vec<Lead>,
+    stream: &mut Stream,
+    progress: &Progress,
+) -> Result<(Chain<'a>, Vec<Lead>), ModelError> {
+    let mut found = starts(posterior, leads, progress)?;
+    if posterior.rough_stride() == 1 {
+        found = refine(found, 0.6, stream, progress)?
+            .into_iter()
+            .map(|(_, search)| search)
+            .collect();
+    }
+    let (best, start) = (
+        found[0].0.clone(),
+        DVector::from_vec(posterior.parameters.start()),
+    );
+    let lead = |(chain, mut ascent): Search| {
+        ascent.point -= &start;
+        Lead {
+            ascent,
+            noise_ratios: chain.noise_ratios().to_vec(),
+        }
+    };
+    Ok((best, found.into_iter().map(lead).collect()))
+}
+
+/// The distinct modes that the searches reach, best first, with their log masses if there are several.
+fn refine<'a>(
+    starts: Vec<Search<'a>>,
+    effort: f64,
+    stream: &mut Stream,
+    progress: &Progress,
+) -> Result<Vec<(f64, Search<'a>)>, ModelError> {
+    let (count, mut found) = (starts.len() as f64, Vec::<(f64, Search)>::new());
+    for (index, mut start) in starts.into_iter().enumerate() {
+        let stage = progress.stage(index as f64 / count, (index + 1) as f64 / count);
+        let is_new = |ascent: &Ascent| {
+            found
+                .iter()
+                .all(|(_, (_, known))| known.is_far_from(&ascent.point))
+        };
+        if search(&mut start, effort, &is_new, stream, &stage).is_some() {
+            found.push((0.0, start));
+        }
+        progress.check()?;
+    }
+    if found.len() > 1 {
+        for (mass, (chain, mode)) in &mut found {
+            *mass = log_mass(chain, mode)?;
+        }
+        found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    }
+    Some(found)
+        .filter(|found| !found.is_empty())
+        .ok_or_else(stuck)
 }
 
 /// Laplace's estimate from the observed readings alone, since imputed gaps favour the mode that drew them.
@@ -51,12 +120,7 @@ fn log_mass(chain: &Chain, mode: &Ascent) -> Result<f64, ModelError> {
         ..
     } = chain.posterior;
     let mut mass = 0.5 * mode.covariance.determinant().ln();
-    mass -= 0.5
-        * chain
-            .noise_ratios()
-            .iter()
-            .map(|ratio| (ratio.ln() / NOISE_RATIO_SD).powi(2))
-            .sum::<f64>();
+    mass += noise::log_prior(chain.noise_ratios());
     if !chain.posterior.imputes() {
         return Ok(mass + chain.log_density());
     }
@@ -65,80 +129,70 @@ fn log_mass(chain: &Chain, mode: &Ascent) -> Result<f64, ModelError> {
         &problem.place(&parameters.values(chain.point())),
         chain.noise_ratios(),
     )?;
-    let mut belief = space.initial(Ensemble::Mean);
+    let mut belief = space.initial(1);
     for step in 0..space.steps() {
         mass += filter(&space, &mut belief, step, Ensemble::Mean)?.log_likelihood();
     }
     Ok(mass)
 }
 
-/// A chain near the mode, for choosing the transform. A large network's needs no fine search.
-pub fn near<'a>(
-    posterior: &'a Posterior,
-    stream: &mut Stream,
-    progress: &Progress,
-) -> Result<Chain<'a>, ModelError> {
-    Ok(match posterior.rough_stride() {
-        1 => find(posterior, stream, progress)?.0,
-        _ => starts(posterior, progress)?.0.0,
-    })
-}
-
-type Start<'a> = (Chain<'a>, Ascent);
-
-/// Where the fine searches begin. After rough ones, the better comes first, and the other only if it may be a rival.
+/// Where the fine searches begin: at least one. After rough ones, the best comes first, and others only if they may be rivals.
 fn starts<'a>(
     posterior: &'a Posterior,
+    leads: Vec<Lead>,
     progress: &Progress,
-) -> Result<(Start<'a>, Option<Start<'a>>), ModelError> {
+) -> Result<Vec<Search<'a>>, ModelError> {
     let (parameters, stride) = (&posterior.parameters, posterior.rough_stride());
-    let first = approach(posterior, parameters.start(), progress)?;
-    let second = parameters
-        .second_start()
-        .and_then(|start| approach(posterior, start, progress).ok());
-    Ok(match second {
-        Some(second) if stride > 1 => {
-            let lead = first.0.log_density() - second.0.log_density();
-            let is_rival =
-                lead.abs() < RIVAL_MARGIN * stride as f64 && first.1.is_far_from(&second.1.point);
-            let (best, other) = if lead >= 0.0 {
-                (first, second)
-            } else {
-                (second, first)
-            };
-            (best, is_rival.then_some(other))
-        }
-        second => (first, second),
-    })
-}
-
-/// Starts a search. In a large network, it first climbs on a sample of the stations.
-fn approach<'a>(
-    posterior: &'a Posterior,
-    start: Vec<f64>,
-    progress: &Progress,
-) -> Result<(Chain<'a>, Ascent), ModelError> {
-    let stride = posterior.rough_stride();
-    let reached = (|| {
-        let chain = Chain::on_sample(posterior, &start, stride)?;
-        let mut ascent = Ascent::new(start, &density(&chain, progress))?;
-        if stride == 1 {
-            return Some((chain, ascent));
-        }
-        ascent.climb(&density(&chain, progress), 100)?;
-        Some((Chain::new(posterior, ascent.point.as_slice())?, ascent))
-    })();
+    let resume = |Lead {
+                      mut ascent,
+                      noise_ratios,
+                  }| {
+        ascent.point += DVector::from_vec(parameters.start());
+        Some((
+            Chain::on_sample(posterior, ascent.point.as_slice(), noise_ratios, stride)?,
+            ascent,
+        ))
+    };
+    let begin = |start: Vec<f64>| {
+        let chain = Chain::on_sample(posterior, &start, posterior.problem.noise_ratios(), stride)?;
+        let ascent = Ascent::new(start, &density(&chain, progress))?;
+        Some((chain, ascent))
+    };
+    let mut starts: Vec<Search> = leads.into_iter().filter_map(resume).collect();
+    if starts.is_empty() {
+        starts.extend(
+            [parameters.start()]
+                .into_iter()
+                .chain(parameters.second_start())
+                .filter_map(begin),
+        );
+    }
+    if stride > 1 {
+        let approach = |(sample, mut ascent): Search| {
+            ascent.climb(&density(&sample, progress), 100, NEGLIGIBLE_GAINS[1])?;
+            Some((Chain::new(posterior, ascent.point.as_slice())?, ascent))
+        };
+        starts = starts.into_iter().filter_map(approach).collect();
+        starts.sort_by(|a, b| b.0.log_density().total_cmp(&a.0.log_density()));
+        starts.dedup_by(|other, best| {
+            best.0.log_density() - other.0.log_density() > RIVAL_MARGIN * stride as f64
+                || !best.1.is_far_from(&other.1.point)
+        });
+    }
     progress.check()?;
-    reached.ok_or_else(stuck)
+    Some(starts)
+        .filter(|starts| !starts.is_empty())
+        .ok_or_else(stuck)
 }
 
-/// Alternates between climbing and redrawing the gaps (stochastic EM).
-fn search<'a>(
-    mut chain: Chain<'a>,
-    mut ascent: Ascent,
+/// Alternates between climbing and redrawing the gaps (stochastic EM). `None` if it fails, or leads to nothing new.
+fn search(
+    (chain, ascent): &mut Search,
+    effort: f64,
+    is_new: &dyn Fn(&Ascent) -> bool,
     stream: &mut Stream,
     progress: &Progress,
-) -> Result<(Chain<'a>, Ascent), ModelError> {
+) -> Option<()> {
     let posterior = chain.posterior;
     ascent.covariance /= posterior.rough_stride() as f64;
     // With many readings each round moves the mode by many standard deviations, and following it closely is wasted.
@@ -147,34 +201,32 @@ fn search<'a>(
     // EM slows as the share of gaps grows.
     let observed = 1.0 - posterior.gap_share;
     let rounds = if posterior.imputes() || adaptive {
-        (8.0 / (observed * observed)).min(60.0) as usize
+        (effort * (8.0 / (observed * observed)).min(60.0)) as usize
     } else {
         0
     };
     for round in 0..=rounds {
-        progress.report(round as f64 / (rounds + 1) as f64)?;
-        // Later rounds take shorter steps, which averages out the imputed gaps.
-        let gain = 0.8 * (0.4 * rounds as f64 / round as f64).min(1.0);
-        let reached = (|| {
-            if rounds > 0 {
-                chain.guide_gaps(stream)?;
-                let coefficients = chain.draw_coefficients(stream);
-                chain.redraw_gaps(&coefficients, stream);
-                if adaptive && round > 0 {
-                    update_noise_ratios(&mut chain, &coefficients, gain, stream)?;
-                }
+        progress.report(round as f64 / (rounds + 1) as f64).ok()?;
+        if rounds > 0 {
+            chain.guide_gaps(stream)?;
+            let coefficients = chain.draw_coefficients(stream);
+            chain.redraw_gaps(&coefficients, stream);
+            if adaptive && round > 0 {
+                // Later rounds take shorter steps, which averages out the imputed gaps.
+                let gain = 0.8 * (0.4 * rounds as f64 / round as f64).min(1.0);
+                noise::update_ratios(chain, &coefficients, gain, stream)?;
             }
-            ascent.climb(
-                &density(&chain, progress),
-                if round == rounds { 60 } else { steps_per_round },
-            )?;
-            chain.move_to(ascent.point.as_slice())
-        })();
-        progress.check()?;
-        reached.ok_or_else(stuck)?;
+        }
+        let (steps, negligible) = if round == rounds {
+            (60, NEGLIGIBLE_GAINS[1])
+        } else {
+            (steps_per_round, NEGLIGIBLE_GAINS[0])
+        };
+        ascent.climb(&density(chain, progress), steps, negligible)?;
+        chain.move_to(ascent.point.as_slice())?;
+        is_new(ascent).then_some(())?;
     }
-    chain.guide_gaps(stream).ok_or_else(stuck)?;
-    Ok((chain, ascent))
+    chain.guide_gaps(stream)
 }
 
 /// It has no value once the job is cancelled, which ends any search quickly.
@@ -195,85 +247,4 @@ pub fn density<'a>(
 
 pub fn stuck() -> ModelError {
     ModelError::Invalid("the likelihood cannot be computed for these readings: check any fixed values and priors against the data's scale".into())
-}
-
-/// What a station's readings say of its noise.
-pub struct NoiseEvidence {
-    pub count: f64,
-    /// Of the precision's product with the residuals, at its readings.
-    pub squares: f64,
-    /// The precision's diagonal there, which is what each square should be.
-    pub expected: f64,
-}
-
-fn noise_evidence(
-    chain: &Chain,
-    coefficients: &[f64],
-    stream: &mut Stream,
-) -> Option<Vec<NoiseEvidence>> {
-    let Posterior {
-        problem,
-        parameters,
-        readings,
-        ..
-    } = chain.posterior;
-    if let Some(likelihood) = chain.posterior.nearest() {
-        let placed = problem.place(&parameters.values(chain.point()));
-        let residuals = chain
-            .posterior
-            .regressors(&placed)
-            .residuals(&problem.panel, coefficients);
-        return Some(
-            likelihood
-                .examine(problem, (&placed, chain.noise_ratios()), residuals)
-                .0,
-        );
-    }
-    let (precision, residuals) = chain.residuals(coefficients)?;
-    let expected = precision.typical(stream).within_step;
-    let mut rotated = precision.rotation.rotate(&residuals);
-    precision.apply(&mut rotated, None);
-    let pulls = product(precision.rotation.forward.transpose(), rotated.as_ref());
-    let of_station = |station| {
-        let observed = (0..readings.ncols()).filter(|&step| !readings[(station, step)].is_nan());
-        NoiseEvidence {
-            count: observed.clone().count() as f64,
-            squares: observed.map(|step| pulls[(station, step)].powi(2)).sum(),
-            expected: expected[(station, station)],
-        }
-    };
-    Some((0..readings.nrows()).map(of_station).collect())
-}
-
-/// One damped step of Fisher scoring for every station's log ratio.
-fn update_noise_ratios(
-    chain: &mut Chain,
-    coefficients: &[f64],
-    gain: f64,
-    stream: &mut Stream,
-) -> Option<()> {
-    let nugget = chain.posterior.parameters.values(chain.point())["nugget"];
-    let evidence = noise_evidence(chain, coefficients, stream)?;
-    let step = |(
-        &ratio,
-        NoiseEvidence {
-            count,
-            squares,
-            expected,
-        },
-    ): (&f64, NoiseEvidence)| {
-        let (noise, prior) = (nugget * ratio, NOISE_RATIO_SD.powi(-2));
-        let score = 0.5 * noise * (squares - count * expected) - prior * ratio.ln();
-        let information = 0.5 * count * (noise * expected).powi(2) + prior;
-        ratio.ln() + (gain * score / information).clamp(-0.8, 0.8)
-    };
-    let logs: Vec<f64> = chain
-        .noise_ratios()
-        .iter()
-        .zip(evidence)
-        .map(step)
-        .collect();
-    // Their common factor belongs to the nugget.
-    let centre = mean_and_sd(logs.iter().copied()).0;
-    chain.set_noise_ratios(logs.iter().map(|log| (log - centre).exp()).collect())
 }

@@ -31,8 +31,6 @@ pub struct Parameter {
     pub fixed: Option<f64>,
     /// Pinning it at zero removes its term.
     optional: bool,
-    /// It concerns only the lasting levels, which are cheap to move.
-    pub lasting: bool,
     /// A variance that can stand in for this one.
     rival: Option<&'static str>,
     /// Where the second search for a mode starts it, if not where the first does.
@@ -48,7 +46,6 @@ impl Parameter {
             prior: None,
             fixed: None,
             optional: false,
-            lasting: false,
             rival: None,
             second_start: None,
         }
@@ -95,13 +92,6 @@ impl Parameter {
     pub fn optional(self) -> Self {
         Self {
             optional: true,
-            ..self
-        }
-    }
-
-    pub fn lasting(self) -> Self {
-        Self {
-            lasting: true,
             ..self
         }
     }
@@ -227,7 +217,7 @@ pub fn relative_starts(values: &Values) -> impl Iterator<Item = f64> {
     })
 }
 
-/// A model's parameters. Among the free ones, those of the lasting levels come last.
+/// A model's parameters.ng levels come last.
 #[derive(Clone, Debug)]
 pub struct Parameters {
     pub free: Vec<Parameter>,
@@ -239,11 +229,10 @@ pub struct Parameters {
 
 impl Parameters {
     pub fn new(all: Vec<Parameter>, fixed: Values) -> Self {
-        let mut free: Vec<Parameter> = all
+        let free: Vec<Parameter> = all
             .into_iter()
             .filter(|parameter| parameter.fixed.is_none())
             .collect();
-        free.sort_by_key(|parameter| parameter.lasting);
         let pair = |(second, parameter): (usize, &Parameter)| {
             let first = free
                 .iter()
@@ -258,11 +247,6 @@ impl Parameters {
             free,
             fixed,
         }
-    }
-
-    /// How many free parameters need a pass over the panel when they move.
-    pub fn costly(&self) -> usize {
-        self.free.partition_point(|parameter| !parameter.lasting)
     }
 
     /// Where the search for the mode begins.

@@ -1,14 +1,15 @@
 //! Chooses the transform's power by likelihood, at the mode of the other parameters.
 
-use super::chain::{Chain, Posterior};
+use super::chain::Chain;
+use super::posterior::Posterior;
 use crate::models::ModelError;
 use crate::models::progress::Progress;
 use crate::models::scale;
 use crate::models::spec::TransformKind;
+use crate::stats::chains::Walker;
 use crate::stats::kalman::Ensemble;
 use crate::stats::linalg::Matrix;
 use crate::stats::moments::mean_and_sd;
-use crate::stats::sampler::Walker;
 use crate::stats::smoother::{Singular, filter};
 use crate::stats::transform::Transform;
 
@@ -75,13 +76,14 @@ fn squares(
                         value => recode(member, value),
                     }
                 });
-            let reduced = likelihood.reduce(
-                problem,
-                (&placed, chain.noise_ratios()),
-                (&regressors, &recoded),
-                1,
-            );
-            let evidence = likelihood.evidence(&placed, &reduced).ok_or(Singular)?;
+            let evidence = likelihood
+                .evidence(
+                    problem,
+                    (&placed, chain.noise_ratios()),
+                    (&regressors, &recoded),
+                    1,
+                )
+                .ok_or(Singular)?;
             Ok(problem
                 .setup
                 .prior
@@ -93,9 +95,9 @@ fn squares(
     }
     let (space, ensemble) = (
         problem.state_space(&placed, chain.noise_ratios())?,
-        Ensemble::Recoded { count, recode },
+        Ensemble::Recoded { recode },
     );
-    let (mut belief, mut squares) = (space.initial(ensemble), vec![0.0; count]);
+    let (mut belief, mut squares) = (space.initial(count), vec![0.0; count]);
     for step in 0..space.steps() {
         progress.check()?;
         let innovations = filter(&space, &mut belief, step, ensemble)?.innovations;

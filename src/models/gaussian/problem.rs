@@ -22,7 +22,8 @@ pub struct Problem {
     /// Transformed readings, stations by steps.
     pub panel: Arc<Matrix>,
     pub segments: Segments,
-    points: Matrix,
+    /// The stations before any stretch.
+    pub points: Matrix,
 }
 
 impl Problem {
@@ -126,13 +127,8 @@ impl Problem {
         counts
     }
 
-    pub fn steps_with_readings(&self) -> Vec<usize> {
-        let has_readings = |&step: &usize| self.data.row(step).iter().any(|value| !value.is_nan());
-        (0..self.data.steps).filter(has_readings).collect()
-    }
-
     pub fn noise_ratios(&self) -> Vec<f64> {
-        let average = self.setup.noise_ratio(None);
+        let average = self.setup.average_noise_ratio();
         let own = |station: &Station| self.setup.noise_ratios.get(&station.id).copied();
         self.data
             .stations

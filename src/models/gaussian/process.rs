@@ -105,16 +105,7 @@ pub struct SlowSpace {
 
 impl Placed {
     pub fn new(setup: &Setup, values: &Values, stations: &Matrix) -> Self {
-        let process = (setup.hierarchy().process)(values);
-        let scales = setup
-            .distance_names
-            .iter()
-            .map(|name| values[name])
-            .collect();
-        let stretch = Stretch {
-            anisotropy: process.anisotropy,
-            scales,
-        };
+        let (process, stretch) = setup.process(values);
         let stations = stretch.apply(stations);
         Self {
             kernel: setup.covariance.kernel(values.get("smoothness").copied()),

@@ -7,9 +7,10 @@ use crate::models::dataset::Dataset;
 use crate::models::fit::{FitReport, ParameterSummary};
 use crate::models::scale;
 use crate::models::spec::ModelSpec;
+use crate::stats::chains::CHAINS;
 use crate::stats::diagnostics::quantile;
 use crate::stats::moments::mean_and_sd;
-use crate::stats::sampler::{CHAINS, MAX_RHAT, Sample};
+use crate::stats::sampler::{MAX_RHAT, Sample};
 
 pub fn summarise(sample: &Sample, names: &[String], spec: &ModelSpec, report: &mut FitReport) {
     let mut unsettled = Vec::new();

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::design::{self, Kind, Term};
-use super::parameters::{Parameter, Parameters, Scales};
+use super::parameters::{Parameter, Parameters, Scales, Values};
+use super::process::Process;
 use super::{Hierarchy, Style};
 use crate::models::ModelError;
 use crate::models::dataset::{CovariateValues, Dataset};
 use crate::models::spec::{CovarianceKind, Engine, ModelKind, ModelSpec};
 use crate::models::{knots, segments};
-use crate::stats::geometry::{Frame, diameter};
+use crate::stats::geometry::{Frame, Stretch, diameter};
 use crate::stats::kernel::SMOOTHNESS;
 use crate::stats::linalg::Matrix;
 use crate::stats::moments::mean_and_sd;
@@ -115,6 +116,20 @@ impl Setup {
         hierarchy(self.model)
     }
 
+    /// The process that parameters define, and the stretch of its distances.
+    pub fn process(&self, values: &Values) -> (Process, Stretch) {
+        let process = (self.hierarchy().process)(values);
+        let stretch = Stretch {
+            anisotropy: process.anisotropy,
+            scales: self
+                .distance_names
+                .iter()
+                .map(|name| values[name])
+                .collect(),
+        };
+        (process, stretch)
+    }
+
     /// Positions and the static covariates that count as distance, a row per place.
     pub fn points(
         &self,
@@ -135,11 +150,10 @@ impl Setup {
     }
 
     /// A station that the fit did not see, or a new site, is as noisy as the average one.
-    pub fn noise_ratio(&self, station: Option<&str>) -> f64 {
-        match station.and_then(|id| self.noise_ratios.get(id)) {
-            Some(&ratio) => ratio,
-            None if self.noise_ratios.is_empty() => 1.0,
-            None => mean_and_sd(self.noise_ratios.values().copied()).0,
+    pub fn average_noise_ratio(&self) -> f64 {
+        match self.noise_ratios.is_empty() {
+            true => 1.0,
+            false => mean_and_sd(self.noise_ratios.values().copied()).0,
         }
     }
 }

@@ -18,7 +18,7 @@ pub struct Spread {
 impl Spread {
     /// Without surprises, no step is scaled.
     pub fn new(problem: &Problem, process: &Process, surprises: &[Surprise]) -> Self {
-        let new_site = problem.setup.noise_ratio(None);
+        let new_site = problem.setup.average_noise_ratio();
         let ratios = problem.noise_ratios().into_iter().chain([new_site]);
         let own: f64 = process
             .fields()

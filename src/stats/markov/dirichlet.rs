@@ -32,7 +32,7 @@ pub fn fit_prior(stations: &[&[u64]], states: usize) -> Option<Vec<f64>> {
         Some(SHARPNESS * log_evidence(stations, log_alpha)).filter(|height| height.is_finite())
     };
     let mut ascent = Ascent::new(start.collect(), &density)?;
-    ascent.climb(&density, 500)?;
+    ascent.climb(&density, 500, 0.02)?;
     Some(ascent.point.iter().map(|log| log.exp()).collect())
 }
 

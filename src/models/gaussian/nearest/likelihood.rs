@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::levels::GroupSums;
 use super::means::Averages;
 use super::whitening::{Scratch, Whitener};
-use crate::models::gaussian::mode::NoiseEvidence;
+use crate::models::gaussian::noise::NoiseEvidence;
 use crate::models::gaussian::problem::Problem;
 use crate::models::gaussian::process::Placed;
 use crate::stats::grouping::groups;
@@ -18,7 +18,7 @@ use crate::stats::smoother::Surprise;
 use crate::stats::stencil::{Stencil, stencils};
 
 /// A rough search for the mode makes do with about this many readings, in no fewer groups than this.
-const ROUGH_READINGS: usize = 20_000;
+const ROUGH_READINGS: usize = 6_000;
 const ROUGH_GROUPS: usize = 12;
 
 struct Factor {
@@ -34,9 +34,6 @@ pub struct Likelihood {
     /// A rough search takes one group in so many.
     pub rough_stride: usize,
 }
-
-/// All that the lasting parameters need from a pass over the readings.
-pub struct Reduced(Vec<(usize, GroupSums)>);
 
 impl Likelihood {
     pub fn new(problem: &Problem, has_memory: bool) -> Self {
@@ -58,65 +55,51 @@ impl Likelihood {
     }
 
     /// Passes over one group in `stride`. `panel` has the gaps of the problem's.
-    pub fn reduce(
+    pub fn evidence(
         &self,
         problem: &Problem,
         (placed, noise_ratios): (&Placed, &[f64]),
         (regressors, panel): (&Regressors, &Matrix),
         stride: usize,
-    ) -> Reduced {
+    ) -> Option<Evidence> {
         let steps = panel.ncols();
+
         let in_time = placed.in_time(&problem.segments, steps);
         let has_levels = placed.process.lasting.is_some();
-        let reduce = |scratch: &mut Scratch, (index, factor): (usize, &Factor)| {
+        let reduce = |scratch: &mut Scratch, factor: &Factor| {
             give_way();
-            let stations = &factor.stations;
-            let [slow, white] = &placed.among(stations).varying(stations, noise_ratios);
+            let (stations, among) = (&factor.stations, placed.among(&factor.stations));
+            let [slow, white] = &among.varying(stations, noise_ratios);
             let whitener = Whitener {
                 stations,
                 slow,
                 white,
                 in_time: &in_time,
             };
-            let (levels, known) = if has_levels {
-                (stations.len(), factor.neighbours)
-            } else {
-                (0, 0)
-            };
+            let levels = if has_levels { stations.len() } else { 0 };
             let (gram, log_det) =
                 whitener.sums(&factor.stencils, levels, regressors, panel, scratch);
-            let (mut means, mut errors) = (Matrix::new(), Matrix::new());
-            if has_levels {
-                let averages = Averages::new(panel, &stations[..known], steps, steps);
-                means = averages.columns(regressors);
-                errors = averages.covariance(&in_time, [slow, white], 0..0).0;
+            let Some(lasting) = among.lasting() else {
+                return Some((gram, log_det));
+            };
+            let averages = Averages::new(panel, &stations[..factor.neighbours], steps, steps);
+            let (means, errors) = (
+                averages.columns(regressors),
+                averages.covariance(&in_time, [slow, white], 0..0).0,
+            );
+            GroupSums {
+                gram,
+                log_det,
+                means,
+                errors,
             }
-            (
-                index,
-                GroupSums {
-                    gram,
-                    log_det,
-                    means,
-                    errors,
-                },
-            )
+            .without_levels(&lasting)
         };
-        let factors = self.factors.par_iter().enumerate().step_by(stride);
-        Reduced(factors.map_init(Scratch::default, reduce).collect())
-    }
-
-    pub fn evidence(&self, placed: &Placed, reduced: &Reduced) -> Option<Evidence> {
-        let integrate = |(index, sums): &(usize, GroupSums)| {
-            give_way();
-            match placed.process.lasting {
-                Some(_) => {
-                    sums.without_levels(&placed.among(&self.factors[*index].stations).lasting()?)
-                }
-                None => Some((sums.gram.clone(), sums.log_det)),
-            }
-        };
+        let factors = self.factors.par_iter().step_by(stride);
         // Summed in order, so that the result does not depend on the threads.
-        let parts: Vec<_> = reduced.0.par_iter().map(integrate).collect::<Option<_>>()?;
+        let parts: Vec<_> = factors
+            .map_init(Scratch::default, reduce)
+            .collect::<Option<_>>()?;
         let (gram, log_det) = parts
             .into_iter()
             .reduce(|total, part| (total.0 + part.0, total.1 + part.1))?;

@@ -13,5 +13,5 @@ mod predictor;
 mod prior;
 mod whitening;
 
-pub use likelihood::{Likelihood, Reduced};
+pub use likelihood::Likelihood;
 pub use predictor::NearestPredictor;

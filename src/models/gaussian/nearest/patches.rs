@@ -46,7 +46,7 @@ impl Patches {
                     .map(|station| GeomWithData::new(sites[station], station))
                     .collect(),
             ),
-            steps_with_readings: problem.steps_with_readings().len(),
+            steps_with_readings: problem.data.steps_with_readings().count(),
             sites,
             counts,
         }

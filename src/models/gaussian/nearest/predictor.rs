@@ -209,9 +209,9 @@ fn draws(problem: &Problem, representatives: &[Values]) -> Result<Vec<Draw>, Mod
             problem.regressors(placed.process.carry, &steps),
             &problem.setup.prior,
         );
-        let reduced = likelihood.reduce(problem, (&placed, &noise_ratios), (&regressors, panel), 1);
-        let (coefficients, spread) =
-            prior.moments(&prior.integrate(&likelihood.evidence(&placed, &reduced)?)?);
+        let evidence =
+            likelihood.evidence(problem, (&placed, &noise_ratios), (&regressors, panel), 1)?;
+        let (coefficients, spread) = prior.moments(&prior.integrate(&evidence)?);
         let mut surprises = Vec::new();
         if problem.setup.hierarchy().style == Style::Adaptive {
             let residuals = regressors.residuals(panel, &coefficients);

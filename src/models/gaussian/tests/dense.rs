@@ -256,7 +256,7 @@ impl World {
         let (mean, mut covariance) = self.prior(setup, &sites, &sites);
         for (row, &(station, _)) in sites.iter().enumerate() {
             covariance[(row, row)] +=
-                self.spec.fixed["nugget"] * setup.noise_ratio(Some(&data.stations[station].id));
+                self.spec.fixed["nugget"] * noise_ratio(setup, &data.stations[station].id);
         }
         (
             sites,
@@ -315,4 +315,12 @@ pub fn cells(sites: &[Site]) -> Vec<Cell> {
             step: FIRST + step as i64,
         })
         .collect()
+}
+
+pub fn noise_ratio(setup: &Setup, station: &str) -> f64 {
+    setup
+        .noise_ratios
+        .get(station)
+        .copied()
+        .unwrap_or_else(|| setup.average_noise_ratio())
 }

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use super::dense::{MODELS, STATIONS, STEPS, Site, World, cells};
+use super::dense::{MODELS, STATIONS, STEPS, Site, World, cells, noise_ratio};
 use crate::models::covariates::complete;
 use crate::models::dataset::Dataset;
-use crate::models::gaussian::chain::{Chain, Posterior};
+use crate::models::gaussian::chain::Chain;
 use crate::models::gaussian::fit::{Inputs, Learned};
+use crate::models::gaussian::posterior::Posterior;
 use crate::models::gaussian::predictor::GaussianPredictor;
 use crate::models::predictor::{Predictor, Target, Targets};
 use crate::stats::kalman::Ensemble;
 
+use crate::stats::chains::Walker;
 use crate::stats::moments::mean_and_sd;
 use crate::stats::random::stream;
-use crate::stats::sampler::Walker;
 use crate::stats::smoother::filter;
 use crate::stats::transform::Transform;
 
@@ -48,15 +49,7 @@ pub fn predictor(world: &World, data: &Dataset) -> GaussianPredictor {
 fn the_samplers_likelihood_equals_the_dense_one() {
     for model in MODELS {
         let world = World::new(model, 0);
-        // Only models without time dependence integrate scattered gaps out; the others impute them.
-        let data = world.dataset(
-            if ["gp", "regression"].contains(&model) {
-                0.3
-            } else {
-                0.0
-            },
-            1,
-        );
+        let data = world.dataset(0.3, 1);
         let posterior = posterior(&world, &data);
         let got = Chain::new(&posterior, &[]).unwrap().log_density();
         let expected = world.log_likelihood(&posterior.problem.setup, &data);
@@ -76,7 +69,7 @@ fn the_filters_likelihood_with_gaps_equals_the_dense_one() {
         let space = problem
             .state_space(&problem.place(&world.spec.fixed), &problem.noise_ratios())
             .unwrap();
-        let mut belief = space.initial(Ensemble::Mean);
+        let mut belief = space.initial(1);
         let updates =
             (0..STEPS).map(|step| filter(&space, &mut belief, step, Ensemble::Mean).unwrap());
         let got: f64 = updates.map(|update| update.log_likelihood()).sum();
@@ -94,17 +87,19 @@ fn imputed_gaps_follow_their_dense_conditional() {
     for model in ["ar", "gpp", "rw_field", "multiscale"] {
         let world = World::new(model, 0);
         let data = world.dataset(0.3, 3);
-        let posterior = posterior(&world, &data);
+        let mut posterior = posterior(&world, &data);
+        posterior.integrates_gaps = false;
         let setup = &posterior.problem.setup;
         let (mut chain, mut random) = (Chain::new(&posterior, &[]).unwrap(), stream(5, &[]));
         chain.guide_gaps(&mut random).unwrap();
+        chain.carry_gaps(&[], &mut random).unwrap();
         let gaps: Vec<Site> = (0..STEPS * STATIONS)
             .map(|cell| (cell % STATIONS, cell / STATIONS))
             .filter(|&(station, step)| step != 5 && data.row(step)[station].is_nan())
             .collect();
         let draw = |_| {
             chain.refresh(&mut random, &mut Vec::new());
-            let filled = chain.residuals(&[]).unwrap().1;
+            let filled = chain.rotated().unwrap().residuals(&[]);
             gaps.iter()
                 .map(|&(station, step)| filled[(station, step - usize::from(step > 5))])
                 .collect()
@@ -113,7 +108,7 @@ fn imputed_gaps_follow_their_dense_conditional() {
         let (means, covariance) = world.conditional(setup, &data, &gaps);
         for (gap, &(station, _)) in gaps.iter().enumerate() {
             let sd = (covariance[(gap, gap)]
-                + 4.0 * setup.noise_ratio(Some(&data.stations[station].id)))
+                + 4.0 * noise_ratio(setup, &data.stations[station].id))
             .sqrt();
             let got = mean_and_sd(draws.iter().map(|draw| draw[gap]));
             assert!(

@@ -56,13 +56,20 @@ fn simulate(
 
 #[test]
 fn realisations_have_the_dense_mean_and_covariance() {
-    for model in MODELS {
+    // The whole panel and beyond, its start, its middle, and forecasts alone.
+    let periods: [&[usize]; 4] = [
+        &[1, 2, 5, 8, 11, STEPS, STEPS + 2],
+        &[0, 3],
+        &[6, 7],
+        &[STEPS, STEPS + 1],
+    ];
+    for (model, steps) in MODELS
+        .into_iter()
+        .flat_map(|model| periods.map(|steps| (model, steps)))
+    {
         let world = World::new(model, 5);
-        let (draws, mean, covariance) = simulate(
-            &world,
-            &[0, 3, STATIONS, STATIONS + 1, STATIONS + 4],
-            &[1, 2, 5, 8, 11, STEPS, STEPS + 2],
-        );
+        let (draws, mean, covariance) =
+            simulate(&world, &[0, 3, STATIONS, STATIONS + 1, STATIONS + 4], steps);
         let departures = draws.map_with_location(|row, _, value| value - mean[row]);
         let (bias, got) = (
             departures.column_mean(),

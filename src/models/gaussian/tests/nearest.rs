@@ -12,7 +12,7 @@ use crate::models::predictor::{Predictor, Target, Targets};
 use crate::models::progress::Progress;
 use crate::models::scene::{Scene, gather};
 use crate::models::spec::Engine;
-use crate::stats::sampler::Walker;
+use crate::stats::chains::Walker;
 
 fn worlds(unmonitored: usize) -> impl Iterator<Item = (&'static str, World)> {
     MODELS

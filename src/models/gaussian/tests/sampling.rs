@@ -1,10 +1,31 @@
 //! The sampler finds the posterior that quadrature of the dense likelihood gives, and repeats itself.
 
 use super::dense::World;
+use super::exactness::posterior;
+use crate::models::dataset::Dataset;
 use crate::models::gaussian::fit::Learned;
+use crate::models::gaussian::{mode, sampling};
 use crate::models::prior::Prior;
 use crate::models::progress::Progress;
 use crate::models::{ModelError, fit};
+use crate::stats::moments::mean_and_sd;
+use crate::stats::random::stream;
+
+/// The mean and standard deviation of the only free parameter, sampled as a large panel's would be.
+fn with_imputed_gaps(world: &World, data: &Dataset) -> (f64, f64) {
+    let (mut posterior, progress) = (posterior(world, data), Progress::default());
+    posterior.integrates_gaps = false;
+    let (chain, modes) =
+        mode::find(&posterior, Vec::new(), &mut stream(1, &[]), &progress).unwrap();
+    let sample = sampling::sample(&chain, modes, 4000.0, 1, &progress).unwrap();
+    assert!(sample.converged);
+    mean_and_sd(
+        sample
+            .points
+            .iter()
+            .map(|&point| posterior.parameters.free[0].value(point)),
+    )
+}
 
 #[test]
 fn the_posterior_with_gaps_matches_quadrature() {
@@ -43,10 +64,13 @@ fn the_posterior_with_gaps_matches_quadrature() {
         let sd = (moment(2) / moment(0) - mean * mean).sqrt();
         let got = &fit.report.parameters[name];
         assert!(fit.report.converged);
-        assert!(
-            (got.mean - mean).abs() < 0.06 * sd && (got.sd / sd - 1.0).abs() < 0.07,
-            "{model}: {got:?} against {mean} ± {sd}"
-        );
+        world.spec = spec;
+        for got in [(got.mean, got.sd), with_imputed_gaps(&world, &data)] {
+            assert!(
+                (got.0 - mean).abs() < 0.06 * sd && (got.1 / sd - 1.0).abs() < 0.07,
+                "{model}: {got:?} against {mean} ± {sd}"
+            );
+        }
     }
 }
 

@@ -1,0 +1,80 @@
+//! Decides how a posterior is sampled, from the modes that the search found.
+
+use super::chain::Chain;
+use super::mode;
+use super::posterior::{Method, Posterior};
+use super::spectrum::Spectrum;
+use crate::models::ModelError;
+use crate::models::progress::Progress;
+use crate::stats::approximation::Approximation;
+use crate::stats::ascent::Ascent;
+use crate::stats::chains::Walker;
+use crate::stats::proposal::Proposal;
+use crate::stats::random::stream;
+use crate::stats::sampler::{self, Plan, Sample};
+use crate::stats::training::Guidance;
+
+/// An emulator's terms grow with the square of this.
+const MAX_EMULATED_PARAMETERS: usize = 30;
+/// Without time dependence, fewer stations are evaluated almost as quickly as an emulator.
+const MIN_EMULATED_STATIONS: usize = 100;
+/// The gaps' mean is probed this many standard deviations from the mode, where its bends show.
+const PROBE_SPREAD: f64 = 5.0;
+
+pub fn sample(
+    chain: &Chain,
+    modes: Vec<Ascent>,
+    target_ess: f64,
+    seed: u64,
+    progress: &Progress,
+) -> Result<Sample, ModelError> {
+    let (posterior, dimension) = (chain.posterior, chain.point().len());
+    let cost_in_steps = cost_in_steps(posterior);
+    let approximate = |mut mode: Ascent| {
+        // An emulator finds the curvature itself. If this fails, the search's estimate stands and warm-up corrects it.
+        if cost_in_steps.is_none() {
+            mode.measure_curvature(&mode::density(chain, progress));
+        }
+        Approximation::gaussian(mode.point, mode.covariance)
+    };
+    let modes: Vec<_> = modes.into_iter().map(approximate).collect();
+
+    let (mut chain, stream) = (chain.clone(), &mut stream(seed, &[u64::MAX, 1]));
+    let probes =
+        Proposal::new(&modes)
+            .ok_or_else(mode::stuck)?
+            .scatter(2 * dimension, PROBE_SPREAD, stream);
+    chain.carry_gaps(&probes, stream).ok_or_else(mode::stuck)?;
+
+    let spectrum = cost_in_steps.map(|_| Spectrum::new(posterior, chain.point()));
+    let basis = spectrum.map(|spectrum| {
+        move |point: &[f64], features: &mut Vec<f64>| spectrum.features(point, features)
+    });
+    let guidance = basis.as_ref().zip(cost_in_steps);
+    let plan = Plan {
+        modes,
+        guidance: guidance.map(|(basis, cost_in_steps)| Guidance {
+            basis,
+            cost_in_steps,
+        }),
+        imputes: posterior.imputes(),
+        target_ess,
+        seed,
+    };
+    sampler::sample(&chain, &plan, &|done| progress.report(done))?.ok_or_else(mode::stuck)
+}
+
+/// What one evaluation costs in steps on an emulator, if one pays at all.
+/// It is reckoned from the panel's size, since timing it would make draws differ between runs.
+fn cost_in_steps(posterior: &Posterior) -> Option<usize> {
+    let (stations, steps) = posterior.problem.panel.shape();
+    let work = match posterior.method {
+        Method::Independent(_) if stations < MIN_EMULATED_STATIONS => return None,
+        Method::Nearest(_) => posterior.problem.data.readings().count() / 25,
+        _ if posterior.integrates_gaps => stations * steps / 50 + posterior.gaps.len().pow(2) / 400,
+        _ => stations * steps / 250 + stations.pow(3) / 5000,
+    };
+    (1..=MAX_EMULATED_PARAMETERS)
+        .contains(&posterior.parameters.free.len())
+        .then_some(work.max(25))
+}

@@ -1,0 +1,179 @@
+//! The features from which a posterior is emulated: the model's variances at a few scales of space and time.
+//!
+//! A Gaussian likelihood is a sum of −(log f + c / f) / 2 over independent contrasts of variance f (Whittle). Here the
+//! contrasts are between blocks of 1, 2, 4… neighbouring stations, at a few frequencies and in the stations' means.
+
+use std::f64::consts::PI;
+
+use super::parameters::Values;
+use super::posterior::Posterior;
+use super::process::Field;
+use crate::stats::emulator::Sketch;
+use crate::stats::geometry::distances;
+use crate::stats::kernel::Kernel;
+use crate::stats::lanes::{LANES, Lanes, each_lane, keep_loop};
+use crate::stats::linalg::{self, Matrix};
+use crate::stats::vector::{dispatch, ln};
+
+/// Stations stand for the dense and for the sparse parts of the network, [`LANES`] for each.
+const DENSITIES: usize = 2;
+/// They are chosen among this many.
+const CANDIDATES: usize = 128;
+/// In radians per step.
+const LEAST_FREQUENCY: f64 = 0.01;
+
+pub struct Spectrum<'a> {
+    posterior: &'a Posterior,
+    /// As at the mode, since a smoothness's table is slow to build.
+    kernel: Kernel,
+    /// From stations to neighbours of rank 1, 2, 4…: by density, then by rank, then by station.
+    offsets: Matrix,
+    ranks: Vec<usize>,
+    /// The cosine of each frequency but the first, which stands for the means.
+    cosines: Lanes,
+    /// For each density and size of block, one over the variances at the mode, and about how many contrasts have them.
+    cells: Vec<[Lanes; 2]>,
+}
+
+impl<'a> Spectrum<'a> {
+    pub fn new(posterior: &'a Posterior, mode: &[f64]) -> Self {
+        let (problem, values) = (&posterior.problem, posterior.parameters.values(mode));
+        let (placed, (stations, steps)) = (problem.place(&values), problem.panel.shape());
+        let ranks: Vec<usize> = (0..)
+            .map(|power| 1 << power)
+            .take_while(|&rank| rank < stations)
+            .collect();
+        let ladder = |candidate: usize| {
+            let station = candidate * stations / CANDIDATES;
+            let reach = distances(
+                &placed.stations,
+                linalg::rows(&placed.stations, &[station]).as_ref(),
+            );
+            let mut order: Vec<usize> = (0..stations).collect();
+            order.sort_by(|&a, &b| reach[a].total_cmp(&reach[b]));
+            let rungs: Vec<usize> = ranks.iter().map(|&rank| order[rank]).collect();
+            (
+                rungs.first().map_or(0.0, |&nearest| reach[nearest]),
+                station,
+                rungs,
+            )
+        };
+        let mut ladders: Vec<_> = (0..CANDIDATES).map(ladder).collect();
+        ladders.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let points = &problem.points;
+        let offsets = Matrix::from_fn(
+            DENSITIES * ranks.len() * LANES,
+            points.ncols(),
+            |row, axis| {
+                let (density, rung) = (row / LANES / ranks.len(), row / LANES % ranks.len());
+                let (_, station, rungs) =
+                    &ladders[(density * LANES + row % LANES) * CANDIDATES / (DENSITIES * LANES)];
+                points[(rungs[rung], axis)] - points[(*station, axis)]
+            },
+        );
+        let least = (PI / steps as f64).max(LEAST_FREQUENCY);
+        let frequencies = Lanes(each_lane(|lane| {
+            least * (PI / least).powf(lane as f64 / (LANES as f64 - 0.8))
+        }));
+        let mut spectrum = Self {
+            posterior,
+            kernel: placed.kernel,
+            offsets,
+            ranks,
+            cosines: frequencies.map(f64::cos),
+            cells: Vec::new(),
+        };
+
+        let readings = problem.data.readings().count() as f64;
+        let mut counts = frequencies * (readings / frequencies.sum());
+        counts.0[0] = stations as f64;
+        let blocks = spectrum.ranks.len() + 1;
+        let cell = |(index, variances): (usize, &Lanes)| {
+            let share = 0.5_f64.powi((index % blocks) as i32 + 1) / DENSITIES as f64;
+            [
+                variances.map(f64::recip),
+                (counts * share).map(|count| count.max(0.5)),
+            ]
+        };
+        spectrum.cells = spectrum
+            .variances(&values)
+            .iter()
+            .enumerate()
+            .map(cell)
+            .collect();
+        spectrum
+    }
+
+    /// Serves as an emulator's basis.
+    pub fn features(&self, point: &[f64], features: &mut Vec<f64>) -> Sketch {
+        let parameters = &self.posterior.parameters;
+        let variances = self.variances(&parameters.values(point));
+        let fall = dispatch(
+            #[inline(always)]
+            || {
+                let mut total = Lanes::ZERO;
+                for (&variances, &[scales, counts]) in variances.iter().zip(&self.cells) {
+                    let ratios = variances * scales;
+                    let logs = ratios.map(ln);
+                    let bends = (logs + ratios.map(f64::recip) - Lanes::splat(1.0)) * counts;
+                    total += bends;
+                    features.extend((bends * 0.3).0);
+                    features.extend((logs * counts * 0.1).0);
+                    keep_loop();
+                }
+                0.5 * total.sum()
+            },
+        );
+        features.push(6.0 * fall);
+        Sketch {
+            log_prior: parameters.log_prior(point),
+            fall,
+        }
+    }
+
+    fn variances(&self, values: &Values) -> Vec<Lanes> {
+        let problem = &self.posterior.problem;
+        let (process, stretch) = problem.setup.process(values);
+        let offsets = stretch.apply(&self.offsets);
+        let lengths = distances(&offsets, Matrix::zeros(1, offsets.ncols()).as_ref());
+        let [lasting, slow, fast] = process
+            .fields()
+            .map(|field| self.contrasts(&field, &lengths));
+        let (dynamics, steps) = (process.dynamics(), problem.data.steps as f64);
+        let in_time = self.cosines.map(|cosine| dynamics.spectral_density(cosine));
+        let mut variances = Vec::with_capacity(slow.len());
+        for ((lasting, slow), fast) in lasting.into_iter().zip(slow).zip(fast) {
+            let mut lanes = in_time * slow + Lanes::splat(fast + process.nugget);
+            lanes.0[0] += steps * lasting;
+            variances.push(lanes);
+        }
+        variances
+    }
+
+    /// The eigenvalues that a field would have if its correlation depended only on the smallest block that holds two stations.
+    fn contrasts(&self, field: &Field, lengths: &[f64]) -> Vec<f64> {
+        let mut correlations = vec![0.0; lengths.len()];
+        self.kernel
+            .correlate(lengths, field.range_km, &mut correlations);
+        let mut rungs = correlations
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&lanes| Lanes(lanes).sum() / LANES as f64);
+        let mut contrasts = Vec::with_capacity(DENSITIES * (self.ranks.len() + 1));
+        for _ in 0..DENSITIES {
+            let (mut total, mut nearer) = (field.site_variance, 1.0_f64);
+            for (&size, correlation) in self.ranks.iter().zip(&mut rungs) {
+                let correlation = correlation.min(nearer);
+                total += field.variance
+                    * size as f64
+                    * (std::mem::replace(&mut nearer, correlation) - correlation);
+                contrasts.push(total);
+            }
+            contrasts.push(
+                total + field.variance * nearer * self.posterior.problem.panel.nrows() as f64,
+            );
+        }
+        contrasts
+    }
+}
