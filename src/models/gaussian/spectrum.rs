@@ -15,7 +15,7 @@ use crate::stats::lanes::{LANES, Lanes, each_lane, keep_loop};
 use crate::stats::linalg::{self, Matrix};
 use crate::stats::vector::{dispatch, ln};
 
-/// Stations stand for the dense and for the sparse parts of the network, [`LANES`] for each.
+/// Stations stand for the dense and for the sparse parts of the network, a few for each.
 const DENSITIES: usize = 2;
 /// They are chosen among this many.
 const CANDIDATES: usize = 128;
@@ -66,9 +66,15 @@ impl<'a> Spectrum<'a> {
             points.ncols(),
             |row, axis| {
                 let (density, rung) = (row / LANES / ranks.len(), row / LANES % ranks.len());
-                let (_, station, rungs) =
-                    &ladders[(density * LANES + row % LANES) * CANDIDATES / (DENSITIES * LANES)];
-                points[(rungs[rung], axis)] - points[(*station, axis)]
+                let (_, station, rungs) = &ladders
+                    [(density * LANES + ((row % LANES) | 1)) * CANDIDATES / (DENSITIES * LANES)];
+                let offset = |axis| points[(rungs[rung], axis)] - points[(*station, axis)];
+                // Every other one is its partner turned by a right angle, so that so few favour no direction.
+                match (row % 2, axis) {
+                    (1, 0) => -offset(1),
+                    (1, 1) => offset(0),
+                    _ => offset(axis),
+                }
             },
         );
         let least = (PI / steps as f64).max(LEAST_FREQUENCY);
