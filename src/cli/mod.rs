@@ -22,6 +22,8 @@ use process::Process;
 use serve::Server;
 
 const DEFAULT_LOG: &str = "warn,hazefield=info";
+/// A line for every request would bury the demo's instructions.
+const DEMO_LOG: &str = "warn,hazefield=info,hazefield::api::front=warn";
 /// It warns of a mistyped URL parameter or `.pgpass` line by quoting it.
 const QUOTES_PASSWORDS: &str = "sqlx_postgres::options=off";
 
@@ -70,7 +72,12 @@ pub fn run() -> anyhow::Result<()> {
         log_json,
         command,
     } = Arguments::parse();
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| DEFAULT_LOG.into());
+    let default = if matches!(command, Command::Demo) {
+        DEMO_LOG
+    } else {
+        DEFAULT_LOG
+    };
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| default.into());
     let log = tracing_subscriber::fmt()
         .with_env_filter(filter.add_directive(QUOTES_PASSWORDS.parse()?))
         .with_writer(std::io::stderr)

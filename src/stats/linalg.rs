@@ -171,6 +171,12 @@ pub fn slice_mut<T>(column: faer::ColMut<'_, T>) -> &mut [T] {
 }
 
 pub fn add_column(target: faer::ColMut<f64>, source: faer::ColRef<f64>) {
+    if target.row_stride() == 1 && source.row_stride() == 1 {
+        return super::vector::dispatch(
+            #[inline(always)]
+            || add_scaled(slice_mut(target), 1.0, slice(source)),
+        );
+    }
     faer::zip!(target, source).for_each(|faer::unzip!(target, source)| *target += *source);
 }
 

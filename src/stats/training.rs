@@ -41,7 +41,7 @@ pub struct Trainer<'a, W> {
     modes: Vec<Approximation>,
     seed: u64,
     values: Vec<Valued>,
-    /// The last points that it chose, which are spread wider than the posterior.
+    /// Its latest draws, which are spread a little wider than the posterior.
     pub dispersed: Vec<Vec<f64>>,
 }
 

@@ -88,20 +88,26 @@ impl<'a> Outlet<'a> {
     }
 
     fn add_noise(&self, values: &mut [Batch], cells: &[Cell], spread: f32, random: &mut Stream) {
-        let mut noise = vec![[0.0; BATCH]; cells.len()];
-        fill_normals(random, noise.as_flattened_mut());
-        dispatch(
-            #[inline(always)]
-            || {
-                for ((value, noise), cell) in values.iter_mut().zip(&noise).zip(cells) {
-                    let variance = self
-                        .scales
-                        .noise(self.scene.places[cell.place as usize].station)
-                        as f32;
-                    *value = add_scaled(*value, spread * variance.sqrt(), noise);
-                }
-            },
-        );
+        // A few cells at a time stay in the cache.
+        let mut noise = [[0.0; BATCH]; 64];
+        for (values, cells) in values
+            .chunks_mut(noise.len())
+            .zip(cells.chunks(noise.len()))
+        {
+            fill_normals(random, noise[..cells.len()].as_flattened_mut());
+            dispatch(
+                #[inline(always)]
+                || {
+                    for ((value, noise), cell) in values.iter_mut().zip(&noise).zip(cells) {
+                        let variance = self
+                            .scales
+                            .noise(self.scene.places[cell.place as usize].station)
+                            as f32;
+                        *value = add_scaled(*value, spread * variance.sqrt(), noise);
+                    }
+                },
+            );
+        }
     }
 }
 

@@ -17,7 +17,7 @@ use crate::stats::training::Guidance;
 /// An emulator's terms grow with the square of this.
 const MAX_EMULATED_PARAMETERS: usize = 30;
 /// Without time dependence, fewer stations are evaluated almost as quickly as an emulator.
-const MIN_EMULATED_STATIONS: usize = 100;
+const MIN_EMULATED_STATIONS: usize = 40;
 /// The gaps' mean is probed this many standard deviations from the mode, where its bends show.
 const PROBE_SPREAD: f64 = 5.0;
 
