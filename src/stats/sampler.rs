@@ -11,6 +11,10 @@ pub const MAX_RHAT: f64 = 1.01;
 /// Draws that mix this much too slowly become warm-up instead, at most `MAX_RETUNINGS` times.
 const RETUNE_SHORTFALL: f64 = 4.0;
 const MAX_RETUNINGS: usize = 8;
+/// The first few retrain the guide. If that does not help, it may lack the posterior's shape:
+/// this share of iterations then does without it, on proposals that are tuned to the chains' own draws.
+const MAX_RETRAININGS: usize = 3;
+const DOUBTED_SHARE: f64 = 0.7;
 /// The iterations that guided chains discard, and the more that they need to recentre the guide when they impute.
 const SETTLING: [usize; 2] = [8, 40];
 /// The share of the progress that warm-up takes.
@@ -92,7 +96,7 @@ pub fn sample<W: Walker, E: Send>(
         if retunings < MAX_RETUNINGS && expected > tolerated {
             retunings += 1;
             batch = first_batch.max(150 << retunings.min(4));
-            if let Some(trainer) = &mut trainer {
+            if let Some(trainer) = trainer.as_mut().filter(|_| retunings <= MAX_RETRAININGS) {
                 let count = 4 * walker.point().len();
                 let mut trials = run.trials();
                 trials.sort_by(|a, b| a.1.total_cmp(&b.1));
@@ -100,10 +104,13 @@ pub fn sample<W: Walker, E: Send>(
                 let points = misleading.chain(run.some_points(count)).collect();
                 let trained = trainer.train(points, &stage(done..done))?;
                 run.adopt(trained, &trainer.dispersed);
+                settle(&mut run, plan, &stage(done..done))?;
             } else {
+                if let Some(guide) = &mut run.guide {
+                    guide.unguided_share = guide.unguided_share.max(DOUBTED_SHARE);
+                }
                 run.split();
             }
-            settle(&mut run, plan, &stage(done..done))?;
         } else {
             let growth = (1.03 * shortfall - 1.0).clamp(0.08, 1.0);
             batch = ((growth * run.length as f64) as usize).min(plan.max_draws() - run.length);
@@ -181,7 +188,8 @@ mod tests {
     }
 
     #[test]
-    fn draws_are_right_with_any_emulator_and_nearly_independent_with_a_good_one() {
+    fn draws_have_the_right_quantiles_with_a_poor_emulator_and_are_nearly_independent_with_a_good_one()
+     {
         let prior = |point: &[f64]| Sketch {
             log_prior: -0.05 * (point[0].powi(2) + point[1].powi(2)),
             fall: 0.0,
@@ -206,12 +214,16 @@ mod tests {
             };
             let Ok(sample) = sample(&Banana(vec![0.0; 2]), &plan, &unwatched);
             let sample = sample.unwrap();
-            for (axis, (mean, sd)) in [(0.0, 1.0), (0.5, 0.59_f64.sqrt())].into_iter().enumerate() {
-                let got = mean_and_sd(sample.reports[axis..].iter().step_by(2).copied());
-                assert!(
-                    (got.0 - mean).abs() < 0.06 * sd && (got.1 / sd - 1.0).abs() < 0.1,
-                    "{got:?}"
-                );
+            // Both x and the distance from the ridge are standard normal.
+            for squared in [|point: &[f64]| point[0].powi(2), off_ridge] {
+                for (bound, share) in [(0.455, 0.5), (2.706, 0.9)] {
+                    let is_within = sample
+                        .points
+                        .chunks(2)
+                        .map(|point| f64::from(squared(point) < bound));
+                    let got = mean_and_sd(is_within).0;
+                    assert!((got - share).abs() < 0.025, "{got} against {share}");
+                }
             }
             sample.per_chain
         });
