@@ -48,8 +48,9 @@ pub struct Chain<W> {
     pub reports: Vec<f64>,
     mileage: Mileage,
     pub failed_proposals: usize,
-    /// The first of the guide's proposals, with their log ratios.
-    trials: Vec<Valued>,
+    /// The first of the guide's proposals, each followed by its log ratio.
+    /// Small blocks that outlived an iteration would keep the allocator from reusing its panels' memory.
+    trials: Vec<f64>,
 }
 
 impl<W: Walker> Chain<W> {
@@ -71,9 +72,9 @@ impl<W: Walker> Chain<W> {
         if let Some(step) = guide.propose(self.walker.point(), &mut self.stream)
             && step.point != self.walker.point()
             && let Some(log_ratio) = self.attempt(&step)
-            && self.trials.len() < MAX_TRIALS
+            && self.trials.len() < MAX_TRIALS * (step.point.len() + 1)
         {
-            self.trials.push((step.point, log_ratio));
+            self.trials.extend(step.point.iter().chain([&log_ratio]));
         }
     }
 
@@ -181,9 +182,13 @@ impl<'a, W: Walker> Run<'a, W> {
     }
 
     pub fn trials(&self) -> Vec<Valued> {
-        self.chains
+        let dimension = self.mixture[0].mean.len();
+        let trials = self
+            .chains
             .iter()
-            .flat_map(|chain| chain.trials.clone())
+            .flat_map(|chain| chain.trials.chunks(dimension + 1));
+        trials
+            .map(|trial| (trial[..dimension].to_vec(), trial[dimension]))
             .collect()
     }
 
