@@ -10,7 +10,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::access::Caller;
-use super::extract::{Json, Path, Query};
+use super::extract::{Json, NoParameters, Path, Query};
 use super::networks::readable;
 use super::table::{Cell, Format, Table, TableWriter, next_page, page_rows};
 use super::{AppState, Problem, compute};
@@ -90,6 +90,7 @@ async fn list_uploads(
 async fn undo_upload(
     State(state): State<AppState>,
     Path((network, upload)): Path<(String, i32)>,
+    _: Query<NoParameters>,
 ) -> Result<Json<UndoReport>, Problem> {
     Ok(Json(undo(&state.store, &network, upload).await?))
 }
@@ -127,6 +128,7 @@ struct InvalidationReport {
 async fn invalidate_readings(
     State(state): State<AppState>,
     Path(name): Path<String>,
+    _: Query<NoParameters>,
     Json(request): Json<Invalidation>,
 ) -> Result<Json<InvalidationReport>, Problem> {
     let reason = request.reason.trim().to_owned();

@@ -213,3 +213,16 @@ async fn exports_are_inert_and_rebuild_the_network_whatever_stations_are_called(
         assert_eq!(copy.get(&listing).await.text, export);
     }
 }
+
+#[tokio::test]
+async fn undoing_and_invalidating_refuse_a_dry_run_that_they_do_not_have() {
+    let app = with_network("+01:00").await;
+    let first = send(&app, "01,10,").await;
+    let undo = format!("{UPLOADS}/{}?dry_run=true", first["upload"]);
+    app.delete(&undo).await.refused(400, "dry_run");
+    let invalidate = format!("{INVALIDATIONS}?dry_run=true");
+    app.post(&invalidate, invalidation(1, 1))
+        .await
+        .refused(400, "dry_run");
+    assert_eq!(listed(&app, "").await, "1=10p");
+}
