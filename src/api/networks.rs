@@ -19,7 +19,8 @@ pub fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(put_network, get_network, delete_network))
 }
 
-/// The network, if the caller may use it on this route.
+/// The network, if the caller may use it on this route. A route with a body asks even after the gate,
+/// since the name may pass to another network while the body arrives.
 pub async fn readable(state: &AppState, caller: &Caller, name: &str) -> Result<Network, Problem> {
     let network = networks::find(state.store.pool(), name).await?;
     caller.admit(network, Network::owner, networks::unknown(name))
@@ -60,11 +61,15 @@ struct NetworkRequest {
     responses((status = 201, description = "Created", body = Network), (status = 200, description = "Changed", body = Network)))]
 async fn put_network(
     State(state): State<AppState>,
+    caller: Caller,
     Path(name): Path<String>,
     _: Query<NoParameters>,
     Json(request): Json<NetworkRequest>,
 ) -> Result<(StatusCode, Json<Network>), Problem> {
     check_name("network", &name)?;
+    if caller.visible().networks.is_some() {
+        readable(&state, &caller, &name).await?;
+    }
     let (network, is_new) =
         networks::put(&state.store, &name, request.time_zone, request.public).await?;
     Ok((

@@ -50,10 +50,12 @@ pub fn routes() -> OpenApiRouter<AppState> {
     responses((status = 200, description = "What the upload did", body = UploadReport)))]
 async fn upload_readings(
     State(state): State<AppState>,
+    caller: Caller,
     Path(network): Path<String>,
     Query(options): Query<UploadOptions>,
     upload: Upload,
 ) -> Result<Json<UploadReport>, Problem> {
+    readable(&state, &caller, &network).await?;
     let (Upload { source, turn }, dry_run) = (upload, options.dry_run);
     let (writer, known) = Writer::begin(&state.store, &network).await?;
     // The turn goes along, since reading runs to its end even if the caller hangs up.

@@ -127,6 +127,7 @@ struct InvalidationReport {
     responses((status = 200, description = "How many readings were marked", body = InvalidationReport)))]
 async fn invalidate_readings(
     State(state): State<AppState>,
+    caller: Caller,
     Path(name): Path<String>,
     _: Query<NoParameters>,
     Json(request): Json<Invalidation>,
@@ -138,8 +139,7 @@ async fn invalidate_readings(
             "reason has {length} characters, but must say why in at most {MAX_REASON_CHARS}"
         )));
     }
-    let network = networks::find(state.store.pool(), &name).await?;
-    let network = network.ok_or_else(|| networks::unknown(&name))?;
+    let network = readable(&state, &caller, &name).await?;
     let starts = period(&network, Some(&request.from), Some(&request.to))?.seconds();
     let mut series = select(
         &state,

@@ -63,6 +63,7 @@ struct StationReport {
     responses((status = 200, description = "What the upload did", body = StationReport)))]
 async fn upload_stations(
     State(state): State<AppState>,
+    caller: Caller,
     Path(network): Path<String>,
     Query(options): Query<StationOptions>,
     upload: Upload,
@@ -87,6 +88,7 @@ async fn upload_stations(
         Ok((table.unread(), formats::stations::read(table)?, turn))
     })
     .await?;
+    readable(&state, &caller, &network).await?;
     let counts = stations::upload(&state.store, &network, rows, dry_run).await?;
     Ok(Json(StationReport {
         dry_run,

@@ -2,6 +2,8 @@
 
 use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 
 use crate::app::TestApp;
 
@@ -110,4 +112,46 @@ async fn a_tied_admin_makes_nothing_wider_or_longer_lived() {
         .await
         .ok();
     assert_eq!(admin.get("/v1/networks").await.ok()["rows"], json!([]));
+}
+
+#[tokio::test]
+async fn a_body_that_outlasts_its_network_does_not_reach_the_next_of_that_name() {
+    let app = start().await;
+    let readings = "station,lon,lat,time,pm10\nA,10,50,2024-01-01,1\n";
+    let invalidation =
+        r#"{"station": "A", "from": "2024-01-01", "to": "2024-01-01", "reason": "fault"}"#;
+    for (route, body) in [
+        ("POST /v1/networks/a/readings", readings),
+        ("POST /v1/networks/a/stations", "station,lon,lat\nA,9,49\n"),
+        ("POST /v1/networks/a/invalidations", invalidation),
+        (
+            "PUT /v1/networks/a",
+            r#"{"time_zone": "+00:00", "public": true}"#,
+        ),
+    ] {
+        let tied = json!({"name": "test", "scopes": ["admin"], "networks": ["a"]});
+        let made = app.post("/v1/keys", tied).await.ok();
+        let (key, length) = (made["key"].as_str().unwrap(), body.len());
+        let head = format!(
+            "{route} HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {key}\r\n\
+             Content-Length: {length}\r\nExpect: 100-continue\r\nConnection: close\r\n\r\n"
+        );
+        let address = app.url.trim_start_matches("http://");
+        let mut stream = TcpStream::connect(address).await.unwrap();
+        stream.write_all(head.as_bytes()).await.unwrap();
+        // The service asks for the body once the gate has let the request in.
+        let mut asked = [0; 25];
+        stream.read_exact(&mut asked).await.unwrap();
+        assert_eq!(&asked, b"HTTP/1.1 100 Continue\r\n\r\n");
+
+        assert_eq!(app.delete("/v1/networks/a").await.status, 204);
+        app.put("/v1/networks/a", json!({"time_zone": "+00:00"}))
+            .await
+            .ok();
+        app.post_csv("/v1/networks/a/readings", readings).await.ok();
+        stream.write_all(body.as_bytes()).await.unwrap();
+        let mut reply = String::new();
+        stream.read_to_string(&mut reply).await.unwrap();
+        assert!(reply.starts_with("HTTP/1.1 404"), "{route}: {reply}");
+    }
 }
