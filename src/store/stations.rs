@@ -1,6 +1,6 @@
 //! A network's stations, with their positions and attributes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -12,6 +12,10 @@ use super::{Store, StoreError, networks};
 use crate::formats::error::quoted;
 use crate::formats::stations::{MAX_STATIONS, Station};
 use crate::stats::sphere::Position;
+
+/// Every listing has a column for each name, and every fit loads all the values.
+const MAX_ATTRIBUTE_NAMES: usize = 2000;
+const MAX_ATTRIBUTE_VALUES: usize = 5_000_000;
 
 /// What an upload did to each of its stations or readings.
 #[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
@@ -117,6 +121,7 @@ pub async fn upload(
     let mut db = store.pool().begin().await?;
     let network = networks::lock(&mut db, network).await?;
     let stored = list(&mut *db, network.id).await?;
+    check_attributes(&stored, &stations)?;
     let mut counts = Counts::default();
     let (mut ids, mut lons, mut lats, mut attributes) = (vec![], vec![], vec![], vec![]);
     for mut station in stations {
@@ -144,7 +149,8 @@ pub async fn upload(
             "the network would have {total} stations, but the limit is {MAX_STATIONS}"
         )));
     }
-    if !dry_run {
+    // Committing would make live models take up their data anew.
+    if !dry_run && !ids.is_empty() {
         sqlx::query(
             "insert into stations (network, code, lon, lat, attributes)
              select $1, * from unnest($2::text[], $3::float8[], $4::float8[], $5::jsonb[])
@@ -158,7 +164,38 @@ pub async fn upload(
         .bind(attributes)
         .execute(&mut *db)
         .await?;
+        db.commit().await?;
     }
-    db.commit().await?;
     Ok(counts)
+}
+
+/// Attributes add up over uploads, so the limits of one file do not bound them. `stored` is in order of id.
+fn check_attributes(stored: &[Station], given: &[Station]) -> Result<(), StoreError> {
+    let all = stored.iter().chain(given);
+    let names: HashSet<_> = all.flat_map(|one| one.attributes.keys()).collect();
+    let added = given.iter().map(|station| {
+        let old = stored.binary_search_by(|old| old.id.cmp(&station.id));
+        let is_held = |name: &String| old.is_ok_and(|at| stored[at].attributes.contains_key(name));
+        station
+            .attributes
+            .keys()
+            .filter(|name| !is_held(name))
+            .count()
+    });
+    let values = stored
+        .iter()
+        .map(|one| one.attributes.len())
+        .chain(added)
+        .sum();
+    for (what, count, limit) in [
+        ("names", names.len(), MAX_ATTRIBUTE_NAMES),
+        ("values", values, MAX_ATTRIBUTE_VALUES),
+    ] {
+        if count > limit {
+            return Err(StoreError::Invalid(format!(
+                "the network's stations would have {count} attribute {what}, but the limit is {limit}"
+            )));
+        }
+    }
+    Ok(())
 }

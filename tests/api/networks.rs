@@ -123,3 +123,36 @@ async fn exports_are_inert_and_upload_unchanged() {
         assert_eq!(app.post_csv(path, export).await.ok()["unchanged"], count);
     }
 }
+
+#[tokio::test]
+async fn attributes_are_limited_over_all_uploads() {
+    let app = with_network("+00:00").await;
+    let table = |prefix: &str| {
+        let names: String = (0..1000).map(|at| format!(",{prefix}{at}")).collect();
+        format!("station,lon,lat{names}\nA,10,50{}\n", ",1".repeat(1000))
+    };
+    for _ in 0..2 {
+        app.post_csv(STATIONS, table("first")).await.ok();
+    }
+    let refusal = app.post_csv(STATIONS, table("second")).await;
+    refusal.refused(422, "2002 attribute names");
+}
+
+#[tokio::test]
+async fn stations_that_change_nothing_leave_the_version_of_the_data() {
+    let app = with_network("+00:00").await;
+    let version = async || {
+        let query = sqlx::query_scalar::<_, i64>("select data_version from networks");
+        query.fetch_one(app.state.store.pool()).await.unwrap()
+    };
+    let (before, moved) = (version().await, "station,lon,lat\nA,10,52\n");
+    app.post_csv(STATIONS, "station,lon,lat\nA,10,50\n")
+        .await
+        .ok();
+    app.post_csv(&format!("{STATIONS}?dry_run=true"), moved)
+        .await
+        .ok();
+    assert_eq!(version().await, before);
+    app.post_csv(STATIONS, moved).await.ok();
+    assert!(version().await > before);
+}
