@@ -93,6 +93,14 @@ impl Client {
         request.bearer_auth(&self.key.0)
     }
 
+    pub async fn find_network(&self, name: &str) -> anyhow::Result<Option<Value>> {
+        let request = self.request(Method::GET, &["v1", "networks", name]);
+        match request.send().await? {
+            reply if reply.status() == StatusCode::NOT_FOUND => Ok(None),
+            reply => Ok(Some(accepted(reply).await?.json().await?)),
+        }
+    }
+
     /// Queues a fit and returns its id. The key makes it safe to ask again when a reply is lost.
     pub async fn submit_fit(&self, body: &impl serde::Serialize) -> anyhow::Result<String> {
         let key = uuid::Uuid::new_v4().to_string();

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use clap::Args;
 use futures_util::TryStreamExt;
 use reqwest::header::CONTENT_LENGTH;
-use reqwest::{Body, Method, RequestBuilder, StatusCode};
+use reqwest::{Body, Method, RequestBuilder};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::fs::File;
@@ -88,7 +88,7 @@ impl Import {
         }
         let client = self.destination.connection.connect(&settings).await?;
         let name = &self.destination.network;
-        match (find_network(&client, name).await?, &self.time_zone) {
+        match (client.find_network(name).await?, &self.time_zone) {
             (None, None) => bail!("there is no network {name:?}: give --time-zone to create it"),
             (None, Some(zone)) if self.dry_run => return self.rehearse(&client, zone).await,
             (None, Some(zone)) => {
@@ -111,7 +111,7 @@ impl Import {
         create_network(client, &scratch, zone).await?;
         let outcome = tokio::select! {
             outcome = self.send_files(client, &scratch, false) => outcome,
-            _ = tokio::signal::ctrl_c() => Err(anyhow::anyhow!("interrupted")),
+            _ = tokio::signal::ctrl_c() => Err(anyhow!("interrupted")),
         };
         let removal = client.request(Method::DELETE, &["v1", "networks", &scratch]);
         accepted(removal.send().await?).await?;
@@ -128,53 +128,58 @@ impl Import {
             let request = client.request(Method::POST, &["v1", "networks", network, table]);
             request.query(&[("dry_run", dry_run)])
         };
+        let advice = match stations_dry && self.stations.is_some() {
+            true => "a dry run stores no stations, so import --stations by itself first",
+            false => {
+                "give a table that lists it as --stations FILE, or add it without a position with --set create_stations=true"
+            }
+        };
         if let Some(path) = &self.stations {
-            self.send_file(post("stations", stations_dry), path, "stations")
-                .await?;
+            send_file(post("stations", stations_dry), path, "stations", advice).await?;
         }
         for path in &self.files {
             let request = post("readings", self.dry_run).query(&self.options);
-            self.send_file(request.query(&self.set), path, "readings")
-                .await?;
+            send_file(request.query(&self.set), path, "readings", advice).await?;
         }
         if self.dry_run {
             say("This was a dry run: nothing is stored.")?;
         }
         Ok(())
     }
-
-    async fn send_file(
-        &self,
-        request: RequestBuilder,
-        path: &Path,
-        contents: &str,
-    ) -> anyhow::Result<()> {
-        let name = text(&path.to_string_lossy().into());
-        let report = stream(request, path, &name).await.context(name.clone())?;
-        let counts = COUNTS.map(|count| format!("{} {count}", report[count]));
-        say(format!("{name}: {contents}: {}", counts.join(", ")))?;
-        for (field, value) in report.as_object().into_iter().flatten() {
-            if COUNTS.contains(&field.as_str()) || field == "dry_run" || value.is_null() {
-                continue;
-            }
-            let lines = match (field.as_str(), value) {
-                ("notes", Value::Array(notes)) => notes.iter().map(text).collect(),
-                _ => vec![text(value)],
-            };
-            for line in lines.iter().filter(|line| !line.is_empty()) {
-                say(format!("  {:<16} {line}", field.replace('_', " ")))?;
-            }
-        }
-        Ok(())
-    }
 }
 
-async fn find_network(client: &Client, name: &str) -> anyhow::Result<Option<Value>> {
-    let request = client.request(Method::GET, &["v1", "networks", name]);
-    match request.send().await? {
-        reply if reply.status() == StatusCode::NOT_FOUND => Ok(None),
-        reply => Ok(Some(accepted(reply).await?.json().await?)),
+/// `advice` replaces the service's on an unknown station, which is in the API's terms.
+async fn send_file(
+    request: RequestBuilder,
+    path: &Path,
+    contents: &str,
+    advice: &str,
+) -> anyhow::Result<()> {
+    let name = text(&path.to_string_lossy().into());
+    let report = stream(request, path, &name).await.map_err(|error| {
+        match error.to_string().rsplit_once("; ") {
+            Some((cause, theirs)) if theirs.ends_with("create_stations=true") => {
+                anyhow!("{cause}; {advice}")
+            }
+            _ => error,
+        }
+    });
+    let report = report.context(name.clone())?;
+    let counts = COUNTS.map(|count| format!("{} {count}", report[count]));
+    say(format!("{name}: {contents}: {}", counts.join(", ")))?;
+    for (field, value) in report.as_object().into_iter().flatten() {
+        if COUNTS.contains(&field.as_str()) || field == "dry_run" || value.is_null() {
+            continue;
+        }
+        let lines = match (field.as_str(), value) {
+            ("notes", Value::Array(notes)) => notes.iter().map(text).collect(),
+            _ => vec![text(value)],
+        };
+        for line in lines.iter().filter(|line| !line.is_empty()) {
+            say(format!("  {:<16} {line}", field.replace('_', " ")))?;
+        }
     }
+    Ok(())
 }
 
 async fn create_network(client: &Client, name: &str, zone: &str) -> anyhow::Result<Value> {

@@ -225,6 +225,25 @@ async fn a_refused_import_fails_with_the_reason() {
 }
 
 #[tokio::test]
+async fn an_unknown_station_gets_advice_in_the_terms_of_the_command() {
+    let app = TestApp::start().await;
+    let terminal = Terminal::beside(&app);
+    let import = "import good.csv --time-zone +01:00 --date-order dmy";
+    terminal
+        .fails(
+            import,
+            "is unknown; give a table that lists it as --stations",
+        )
+        .await;
+    let dry_run = format!("{import} --stations stations.csv --dry-run");
+    terminal
+        .fails(&dry_run, "is unknown; a dry run stores no stations")
+        .await;
+    let adding = format!("{import} --set create_stations=true");
+    terminal.prints(&adding, "2 inserted").await;
+}
+
+#[tokio::test]
 async fn a_command_says_when_no_service_answers() {
     // Holding the port without listening keeps anyone else from answering there.
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
