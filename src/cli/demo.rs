@@ -1,6 +1,6 @@
 //! Serves, and puts the bundled German PM10 network through the API as a user would.
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use indicatif::ProgressBar;
 use reqwest::Method;
 use serde_json::json;
@@ -56,6 +56,12 @@ impl Demo {
 
     /// Sending the files again changes nothing, so a restart needs no special case.
     async fn upload(&self) -> anyhow::Result<()> {
+        let existing = self.client.find_network(NETWORK).await?;
+        ensure!(
+            existing.is_none_or(|network| network["public"] == true),
+            "there is a private network {NETWORK:?}, which the demo would add to and make public: \
+             use `hazefield serve`, or give the demo its own HAZEFIELD_DATA_DIR and no DATABASE_URL"
+        );
         let network = self
             .client
             .request(Method::PUT, &["v1", "networks", NETWORK]);

@@ -11,7 +11,7 @@ use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use crate::app::{KEY, Reply, TestApp};
+use crate::app::{KEY, Reply, TestApp, create_database, database_url};
 use crate::fits::load_network;
 
 /// Returns the process, and the URL of the fit that it printed.
@@ -71,6 +71,28 @@ async fn the_demo_serves_the_same_map_after_a_kill_and_takes_postgres_with_it() 
     .unwrap();
     assert!(demo.wait().await.unwrap().success());
     assert!(!folder.join("postgres/data/postmaster.pid").exists());
+}
+
+#[tokio::test]
+async fn the_demo_leaves_a_private_network_of_its_name_alone() {
+    let database = create_database("migrated").await;
+    let app = TestApp::builder().database(&database).start().await;
+    let private = serde_json::json!({"time_zone": "+01:00"});
+    app.put("/v1/networks/demo", private).await.ok();
+    let demo = Command::new(env!("CARGO_BIN_EXE_hazefield"))
+        .arg("demo")
+        .env_clear()
+        .env("DATABASE_URL", database_url(&database).await)
+        .env("HAZEFIELD_API_KEY", KEY)
+        .env("HAZEFIELD_LISTEN", "127.0.0.1:0")
+        .kill_on_drop(true)
+        .output();
+    let output = tokio::time::timeout(Duration::from_secs(60), demo).await;
+    let error = String::from_utf8(output.unwrap().unwrap().stderr).unwrap();
+    assert!(error.contains("there is a private network"), "{error}");
+    let network = app.get("/v1/networks/demo").await.ok();
+    assert_eq!(network["public"], false);
+    assert_eq!(network["variables"], serde_json::json!([]));
 }
 
 #[tokio::test]
