@@ -121,11 +121,7 @@ async fn list_surfaces(
 ) -> Result<Json<Table<Summary>>, Problem> {
     let network = readable(&state, &caller, &network).await?;
     let rows = surfaces::list(state.store.pool(), network.id).await?;
-    Ok(Json(Table {
-        unit: None,
-        rows,
-        next: None,
-    }))
+    Ok(Json(Table::whole(rows)))
 }
 
 /// Describe a surface

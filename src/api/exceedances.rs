@@ -70,9 +70,7 @@ async fn create_exceedance(
 
 async fn population(state: &AppState, network: &str, name: &str) -> Result<Surface, Problem> {
     let db = state.store.pool();
-    let network = networks::find(db, network)
-        .await?
-        .ok_or_else(|| networks::unknown(network))?;
+    let network = networks::get(db, network).await?;
     let surface = surfaces::load(db, network.id, &variable_name(name)).await?;
     surface.ok_or_else(|| Problem::invalid(format!("population: {}", surfaces::unknown(name))))
 }

@@ -5,8 +5,7 @@ use axum::http::Uri;
 use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use utoipa::openapi::schema::AnyOfBuilder;
-use utoipa::openapi::{Ref, RefOr, Schema};
+use utoipa::openapi::{RefOr, Schema};
 use utoipa::{IntoParams, OpenApi, PartialSchema, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
@@ -117,11 +116,7 @@ struct Fit;
 
 impl PartialSchema for Fit {
     fn schema() -> RefOr<Schema> {
-        let shapes = [FinishedFit::name(), Job::name()].map(Ref::from_schema_name);
-        shapes
-            .into_iter()
-            .fold(AnyOfBuilder::new(), AnyOfBuilder::item)
-            .into()
+        jobs::finished_or_not::<FinishedFit>()
     }
 }
 

@@ -70,13 +70,9 @@ async fn list_indices(
     _: Query<NoParameters>,
 ) -> Json<Table<NamedIndex>> {
     let indices = state.settings.indices.0.clone().into_iter();
-    Json(Table {
-        unit: None,
-        rows: indices
-            .map(|(name, index)| NamedIndex { name, index })
-            .collect(),
-        next: None,
-    })
+    Json(Table::whole(
+        indices.map(|(name, index)| NamedIndex { name, index }),
+    ))
 }
 
 #[derive(Deserialize, IntoParams)]

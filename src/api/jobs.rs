@@ -4,6 +4,8 @@ use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use chrono::DateTime;
 use serde::{Deserialize, Serialize};
+use utoipa::openapi::schema::AnyOfBuilder;
+use utoipa::openapi::{Ref, RefOr, Schema};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
@@ -22,6 +24,12 @@ pub struct Accepted {
 pub fn accepted(collection: &str, id: Uuid) -> Response {
     let location = [(header::LOCATION, format!("{collection}/{id}"))];
     (StatusCode::ACCEPTED, location, Json(Accepted { id })).into_response()
+}
+
+/// The schema of a job that is `Finished` once it has succeeded, and a bare [`Job`] until then.
+pub fn finished_or_not<Finished: ToSchema>() -> RefOr<Schema> {
+    let [finished, bare] = [Finished::name(), Job::name()].map(Ref::from_schema_name);
+    AnyOfBuilder::new().item(finished).item(bare).into()
 }
 
 pub async fn check_queue_has_room(state: &AppState) -> Result<(), Problem> {

@@ -131,11 +131,8 @@ async fn list_keys(
     caller: Caller,
     _: Query<NoParameters>,
 ) -> Result<Json<Table<KeyRecord>>, Problem> {
-    Ok(Json(Table {
-        unit: None,
-        rows: keys::list(&state.store, caller.visible().networks).await?,
-        next: None,
-    }))
+    let rows = keys::list(&state.store, caller.visible().networks).await?;
+    Ok(Json(Table::whole(rows)))
 }
 
 /// Revoke a key

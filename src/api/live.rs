@@ -180,11 +180,7 @@ async fn list_live(
     _: Query<NoParameters>,
 ) -> Result<Json<Table<LiveSummary>>, Problem> {
     let models = live::list(&state.store, caller.visible()).await?;
-    Ok(Json(Table {
-        unit: None,
-        rows: models.into_iter().map(Into::into).collect(),
-        next: None,
-    }))
+    Ok(Json(Table::whole(models.into_iter().map(Into::into))))
 }
 
 /// Delete a live model with its fits

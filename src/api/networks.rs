@@ -37,11 +37,7 @@ async fn list_networks(
     _: Query<NoParameters>,
 ) -> Result<Json<Table<Network>>, Problem> {
     let rows = networks::list(&state.store, caller.visible()).await?;
-    Ok(Json(Table {
-        unit: None,
-        rows,
-        next: None,
-    }))
+    Ok(Json(Table::whole(rows)))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -19,9 +19,9 @@ use crate::air::calendar::{Calendar, Step};
 use crate::air::completeness::Completeness;
 use crate::air::series::{DAY, Series};
 use crate::formats::readings::{UploadOptions, duration_label, read};
+use crate::store::Store;
 use crate::store::readings::{self, Period, StoredSeries};
 use crate::store::uploads::{UploadReport, Writer};
-use crate::store::{Store, networks, stations};
 
 const COLUMNS: [&str; 8] = [
     "station",
@@ -117,7 +117,7 @@ async fn list_readings(
     uri: Uri,
 ) -> Result<Response, Problem> {
     let network = readable(&state, &caller, &network).await?;
-    let (db, limit) = (state.store.pool(), page_rows(query.limit)?);
+    let limit = page_rows(query.limit)?;
     if query.completeness.is_some() && query.step.is_none() {
         return Err(Problem::invalid(
             "completeness applies to means: give step too",
@@ -129,20 +129,8 @@ async fn list_readings(
     };
     let period = Period::parse(calendar, query.from.as_deref(), query.to.as_deref())?
         .under(query.completeness.unwrap_or_default());
-    let variables = networks::variables(db, network.id).await?;
-    let variable = query
-        .pollutant
-        .as_deref()
-        .map(|name| networks::pick(&variables, name))
-        .transpose()?;
-    let series = readings::list_series(
-        db,
-        network.id,
-        variable.map(|one| one.name.as_str()),
-        query.station.as_deref(),
-    )
-    .await?;
-    stations::check_filter(db, network.id, query.station.as_deref()).await?;
+    let (pollutant, station) = (query.pollutant.as_deref(), query.station.as_deref());
+    let (variable, series) = readings::select(&state.store, network.id, pollutant, station).await?;
     let listing = Readings {
         store: state.store.clone(),
         period,
@@ -161,7 +149,7 @@ async fn list_readings(
         Format::Json => {
             let (table, after) =
                 listing::page(listing, groups, query.after.as_deref(), limit).await?;
-            let unit = variable.and_then(|one| one.unit.as_deref());
+            let unit = variable.as_ref().and_then(|one| one.unit.as_deref());
             Ok(table.finish(unit, after.map(|after| next_page(&uri, &after))))
         }
     }

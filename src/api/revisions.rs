@@ -17,10 +17,9 @@ use super::{AppState, Problem, compute};
 use crate::air::calendar::{Calendar, Step};
 use crate::air::series::Status;
 use crate::formats::readings::duration_label;
-use crate::store::networks::{self, Network};
-use crate::store::readings::{self, Period, StoredSeries};
+use crate::store::networks::Network;
+use crate::store::readings::{self, Period};
 use crate::store::revisions::{self, UploadRecord};
-use crate::store::stations;
 use crate::store::undo::{UndoReport, undo};
 
 const PAGE_UPLOADS: usize = 100;
@@ -141,9 +140,9 @@ async fn invalidate_readings(
     }
     let network = readable(&state, &caller, &name).await?;
     let starts = period(&network, Some(&request.from), Some(&request.to))?.seconds();
-    let mut series = select(
-        &state,
-        &network,
+    let (_, mut series) = readings::select(
+        &state.store,
+        network.id,
         request.pollutant.as_deref(),
         Some(&request.station),
     )
@@ -223,9 +222,9 @@ async fn list_history(
         .map_or(Some((0, 0, 0)), |cursor| serde_json::from_str(cursor).ok());
     let after =
         after.ok_or_else(|| Problem::invalid("after is not from a next link of this listing"))?;
-    let series = select(
-        &state,
-        &network,
+    let (_, series) = readings::select(
+        &state.store,
+        network.id,
         query.pollutant.as_deref(),
         query.station.as_deref(),
     )
@@ -269,21 +268,4 @@ fn period(network: &Network, from: Option<&str>, to: Option<&str>) -> Result<Per
         step: Step::Hour,
     };
     Ok(Period::parse(calendar, from, to)?)
-}
-
-/// The series of a variable and a station, or an error if the network lacks either.
-async fn select(
-    state: &AppState,
-    network: &Network,
-    variable: Option<&str>,
-    station: Option<&str>,
-) -> Result<Vec<StoredSeries>, Problem> {
-    let db = state.store.pool();
-    let variables = networks::variables(db, network.id).await?;
-    let variable = variable
-        .map(|name| networks::pick(&variables, name))
-        .transpose()?;
-    stations::check_filter(db, network.id, station).await?;
-    let name = variable.map(|one| one.name.as_str());
-    Ok(readings::list_series(db, network.id, name, station).await?)
 }

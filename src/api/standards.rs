@@ -67,9 +67,7 @@ async fn list_standards(
             ..standard.clone()
         },
     });
-    Json(Table {
-        unit: None,
-        rows: rows.filter(|row| !row.standard.limits.is_empty()).collect(),
-        next: None,
-    })
+    Json(Table::whole(
+        rows.filter(|row| !row.standard.limits.is_empty()),
+    ))
 }

@@ -33,6 +33,17 @@ pub struct Table<Row> {
     pub next: Option<String>,
 }
 
+impl<Row> Table<Row> {
+    /// One that is not paged, and whose values share no unit.
+    pub fn whole(rows: impl IntoIterator<Item = Row>) -> Self {
+        Self {
+            unit: None,
+            rows: rows.into_iter().collect(),
+            next: None,
+        }
+    }
+}
+
 /// One value of a row. A number that is not finite is missing.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(untagged)]

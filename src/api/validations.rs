@@ -5,8 +5,7 @@ use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use utoipa::openapi::schema::AnyOfBuilder;
-use utoipa::openapi::{Ref, RefOr, Schema};
+use utoipa::openapi::{RefOr, Schema};
 use utoipa::{IntoParams, OpenApi, PartialSchema, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
@@ -104,11 +103,7 @@ struct Validation;
 
 impl PartialSchema for Validation {
     fn schema() -> RefOr<Schema> {
-        let shapes = [FinishedValidation::name(), Job::name()].map(Ref::from_schema_name);
-        shapes
-            .into_iter()
-            .fold(AnyOfBuilder::new(), AnyOfBuilder::item)
-            .into()
+        jobs::finished_or_not::<FinishedValidation>()
     }
 }
 

@@ -89,9 +89,7 @@ pub async fn define(
     definition.check()?;
     let data = &mut definition.fit.data;
     data.pollutant = variable_name(&data.pollutant);
-    let network = networks::find(store.pool(), &data.network)
-        .await?
-        .ok_or_else(|| networks::unknown(&data.network))?;
+    let network = networks::get(store.pool(), &data.network).await?;
     let next_refit = definition.next_refit(&network.time_zone, Timestamp::now())?;
     let request = definition.window(store, &network.time_zone).await?;
     let job = fit::prepare(store, &request).await?;

@@ -100,9 +100,7 @@ pub async fn put(
     next_refit: Option<DateTime<Utc>>,
 ) -> Result<bool, StoreError> {
     let mut db = store.pool().begin().await?;
-    let network = networks::find(&mut *db, fit.network)
-        .await?
-        .ok_or_else(|| networks::unknown(fit.network))?;
+    let network = networks::get(&mut *db, fit.network).await?;
     let fresh = Uuid::new_v4();
     let upsert = sqlx::query_scalar(
         "insert into live_models as old (id, name, network_id, definition) values ($1, $2, $3, $4::text::json)

@@ -48,6 +48,11 @@ pub async fn find(db: impl PgExecutor<'_>, name: &str) -> Result<Option<Network>
     Ok(query.bind(name).fetch_optional(db).await?)
 }
 
+/// As [`find`], for a network that must exist.
+pub async fn get(db: impl PgExecutor<'_>, name: &str) -> Result<Network, StoreError> {
+    find(db, name).await?.ok_or_else(|| unknown(name))
+}
+
 /// Waits for the network's other writers, and keeps them out until the transaction ends.
 /// Committing raises the data version, by which live models learn of the change.
 pub(super) async fn lock(db: &mut PgConnection, name: &str) -> Result<Network, StoreError> {
@@ -137,7 +142,7 @@ pub async fn variables(db: impl PgExecutor<'_>, network: i32) -> Result<Vec<Vari
     Ok(query.bind(network).fetch_all(db).await?)
 }
 
-/// The variable with this stored name, or an error that lists those there are.
+/// The variable that a user means by this name, such as `pm25` for `PM2.5`, or an error that lists those there are.
 pub fn pick<'a>(variables: &'a [Variable], written: &str) -> Result<&'a Variable, StoreError> {
     let name = variable_name(written);
     variables

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use sqlx::PgExecutor;
 
-use super::StoreError;
+use super::{Store, StoreError, networks, stations};
 use crate::air::averaging::{StepMean, average};
 use crate::air::calendar::{Calendar, CalendarError, Step};
 use crate::air::completeness::{Completeness, WINDOW_HOURS};
@@ -139,6 +139,26 @@ pub async fn list_series(
         .bind(station)
         .fetch_all(db)
         .await?)
+}
+
+/// The series of a variable and a station as a user names them, or an error if the network lacks either.
+pub async fn select(
+    store: &Store,
+    network: i32,
+    variable: Option<&str>,
+    station: Option<&str>,
+) -> Result<(Option<networks::Variable>, Vec<StoredSeries>), StoreError> {
+    let db = store.pool();
+    let variables = networks::variables(db, network).await?;
+    let variable = variable
+        .map(|name| networks::pick(&variables, name))
+        .transpose()?;
+    stations::check_filter(db, network, station).await?;
+    let name = variable.map(|one| one.name.as_str());
+    Ok((
+        variable.cloned(),
+        list_series(db, network, name, station).await?,
+    ))
 }
 
 /// The start of the newest valid reading at a station with a position. Readings dated in the future do not count.

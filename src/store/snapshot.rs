@@ -58,9 +58,7 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
         .pool()
         .begin_with("begin isolation level repeatable read read only")
         .await?;
-    let network = networks::find(&mut *db, &request.network)
-        .await?
-        .ok_or_else(|| networks::unknown(&request.network))?;
+    let network = networks::get(&mut *db, &request.network).await?;
     let variables = networks::variables(&mut *db, network.id).await?;
     let pollutant = networks::pick(&variables, &request.pollutant)?;
     let calendar = Calendar {
