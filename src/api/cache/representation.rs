@@ -65,6 +65,7 @@ impl Representation {
     }
 
     /// A file that is built into the program.
+    #[cfg(feature = "page")]
     pub fn embedded(headers: HeaderMap, plain: &'static [u8], gzipped: &'static [u8]) -> Self {
         Self {
             headers,
