@@ -1,4 +1,4 @@
-//! Air-quality vocabulary: pollutants, units and intervals of time.
+//! Air-quality vocabulary: pollutants, units, time, averages, indices and standards.
 
 pub mod averaging;
 pub mod calendar;

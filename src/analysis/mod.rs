@@ -1,8 +1,9 @@
-//! Maps and predictions, written once against the model interface.
+//! What users ask of readings and fits. Whatever needs a fit is written once, against the model interface.
 
 mod bounds;
 pub mod compliance;
 mod covariates;
+mod distances;
 pub mod episodes;
 pub mod exceedance;
 pub mod exposure;

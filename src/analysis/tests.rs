@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::grid::GridRequest;
-use super::map::{MapRequest, map};
+use super::map::{MapRequest, map_within};
 use super::predict::{Row, predict};
 use super::*;
 use crate::air::calendar::{Calendar, Step, Zone};
@@ -155,13 +155,14 @@ fn a_map_equals_predictions_at_its_centres() {
         covariates: CovariatePolicy::Interpolate,
         ..Options::default()
     };
-    let found = map(
+    let found = map_within(
         &fitted(2),
         &MapRequest {
             step: 1,
             grid,
             options: options.clone(),
         },
+        None,
     )
     .unwrap();
     let mut rows = Vec::new();
