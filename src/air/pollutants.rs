@@ -21,7 +21,9 @@ impl Pollutant {
     /// Takes a name in lower case, with `_` for punctuation.
     pub fn parse(name: &str) -> Option<Self> {
         Some(match name.replace('_', "").as_str() {
-            "pm10" => Self::Pm10,
+            // Low-cost sensors report PM1.0 beside PM10.0.
+            "pm10" if !name.ends_with("1_0") => Self::Pm10,
+            "pm100" if name.ends_with("10_0") => Self::Pm10,
             "pm25" => Self::Pm25,
             "no2" | "nitrogendioxide" => Self::No2,
             "o3" | "ozone" => Self::O3,
