@@ -1,6 +1,7 @@
 //! Rows of delimited text, under whichever separator reveals a header.
 
 use std::collections::HashSet;
+use std::io::{Chain, Cursor, Read};
 
 use csv::{ByteRecord, ReaderBuilder, StringRecord, Terminator};
 
@@ -12,9 +13,11 @@ use super::table::Rows;
 
 /// The header lies within this many rows of the top.
 const HEADER_SEARCH_ROWS: usize = 50;
+/// A row added after the text. The parser lets an open quote run to the end, and this then lands inside it.
+const END_MARK: &str = "\u{ffff}";
 
 pub(super) struct Delimited {
-    reader: csv::Reader<Text>,
+    reader: csv::Reader<Chain<Text, Cursor<String>>>,
     line: u64,
     titles: Vec<Vec<String>>,
 }
@@ -53,8 +56,9 @@ impl Delimited {
                 }
             }
         }
+        let end = Cursor::new(format!("{}{END_MARK}", char::from(line_end)));
         let mut rows = Self {
-            reader: builder(separator).from_reader(text),
+            reader: builder(separator).from_reader(text.chain(end)),
             line: 0,
             titles: Vec::new(),
         };
@@ -82,16 +86,28 @@ fn known_headings(row: &ByteRecord, mapping: &Mapping) -> usize {
 
 impl Rows for Delimited {
     fn read(&mut self, row: &mut StringRecord) -> Result<bool, FormatError> {
-        self.reader.get_mut().start_row();
+        self.reader.get_mut().get_mut().0.start_row();
+        let previous = self.line;
         let outcome = self.reader.read_record(row);
         self.line = (self.line + 1).max(self.reader.position().line() - 1);
-        outcome.map_err(|error| match error.into_kind() {
+        let is_read = outcome.map_err(|error| match error.into_kind() {
             csv::ErrorKind::Io(error) => error.into(),
             _ => FormatError::Invalid(format!(
                 "line {} is not UTF-8 text; save the file as CSV in UTF-8, or set encoding, as in encoding=windows-1252",
                 self.line
             )),
-        })
+        })?;
+        if !row.as_slice().ends_with(END_MARK) {
+            return Ok(is_read);
+        }
+        if row.as_slice() != END_MARK {
+            return Err(FormatError::Invalid(format!(
+                "line {}: a quote is opened and never closed; remove it, or send the whole file if it was cut short",
+                previous + 1
+            )));
+        }
+        row.clear();
+        Ok(false)
     }
 
     fn titles(&self) -> &[Vec<String>] {
