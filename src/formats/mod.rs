@@ -24,5 +24,7 @@ pub mod stays;
 pub mod surfaces;
 pub mod table;
 pub mod targets;
+#[cfg(test)]
+mod tests;
 mod unpacked;
 mod workbook;

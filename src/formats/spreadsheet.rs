@@ -21,7 +21,7 @@ pub fn unguard(text: &str) -> &str {
 fn is_formula(text: &str) -> bool {
     text.trim_start_matches('\'')
         .starts_with(['=', '+', '-', '@', '\t', '\r'])
-        && text.parse::<f64>().is_err()
+        && !text.parse().is_ok_and(f64::is_finite)
 }
 
 #[cfg(test)]
@@ -33,6 +33,7 @@ mod tests {
         for text in [
             "=1+1",
             "-2+A1",
+            "-Inf",
             "@A1",
             "'=1",
             "'s-Hertogenbosch",

@@ -7,7 +7,6 @@ use serde_json::{Map, Value};
 use super::agencies;
 use super::error::{FormatError, quoted};
 use super::table::{Table, check_name};
-use crate::air::pollutants::is_sentinel;
 use crate::stats::sphere::Position;
 
 /// The most stations in one network.
@@ -103,10 +102,7 @@ fn attribute(
     is_text: bool,
 ) -> Result<Option<Value>, FormatError> {
     if !is_text {
-        return Ok(table
-            .number(column)?
-            .filter(|&value| !is_sentinel(value, None))
-            .map(Value::from));
+        return Ok(table.measurement(column, None)?.map(Value::from));
     }
     match table.text(column) {
         text if text.len() > MAX_ATTRIBUTE_BYTES || text.contains('\0') => Err(table.invalid(

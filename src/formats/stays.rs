@@ -23,12 +23,13 @@ pub fn read(mut table: Table, data: &Dataset) -> Result<Vec<Stay>, FormatError> 
     while table.advance()? {
         check_room(stays.len())?;
         let (first, mut last) = (table.stamp(from)?, table.stamp(to)?);
-        // A date includes its last hour.
+        // A date includes its last hour, and like 24:00 nothing of the next day.
         let is_date = !last.has_time;
         if is_date {
             last.clock = last.clock.saturating_add(1.day());
         }
-        let end = last.instant(&calendar.zone).as_second() - i64::from(is_date);
+        let end =
+            last.instant(&calendar.zone).as_second() - i64::from(is_date || last.is_end_of_day);
         let [first, last] =
             [first.instant(&calendar.zone), instant(end)].map(|at| calendar.index(at));
         stays.push(Stay {

@@ -3,6 +3,7 @@
 use super::error::FormatError;
 use super::table::Table;
 use crate::air::calendar::Step;
+use crate::air::pollutants::Pollutant;
 use crate::analysis::predict::{MAX_ROWS, Row};
 use crate::models::dataset::Dataset;
 
@@ -20,6 +21,9 @@ pub fn read(mut table: Table, data: &Dataset) -> Result<Vec<Row>, FormatError> {
         let stamp = table.stamp(time)?;
         if data.calendar.step == Step::Hour && !stamp.has_time {
             return Err(table.invalid(time, "has no hour, but the fit is hourly"));
+        }
+        if stamp.is_end_of_day {
+            return Err(table.invalid(time, "ends a step, but a time here must lie within the step to predict; give each step's start"));
         }
         let named = station.filter(|&column| !table.text(column).is_empty());
         rows.push(Row {
@@ -44,17 +48,22 @@ pub(super) fn check_room(rows_so_far: usize) -> Result<(), FormatError> {
 }
 
 /// The column of each of a fit's covariates, where the table has one.
-pub(super) struct CovariateColumns(Vec<Option<usize>>);
+pub(super) struct CovariateColumns(Vec<Option<(usize, Option<Pollutant>)>>);
 
 impl CovariateColumns {
     pub fn find(table: &Table, data: &Dataset) -> Self {
-        let columns = data.covariates.iter().map(|one| table.find(&one.name));
+        let columns = data
+            .covariates
+            .iter()
+            .map(|one| Some((table.find(&one.name)?, Pollutant::parse(&one.name))));
         Self(columns.collect())
     }
 
     pub fn read(&self, table: &mut Table) -> Result<Vec<Option<f64>>, FormatError> {
         (self.0.iter())
-            .map(|column| column.map_or(Ok(None), |column| table.number(column)))
+            .map(|column| {
+                column.map_or(Ok(None), |(at, pollutant)| table.measurement(at, pollutant))
+            })
             .collect()
     }
 }

@@ -2,7 +2,8 @@
 
 use super::{Understood, UploadOptions};
 use crate::air::pollutants::Pollutant;
-use crate::formats::error::FormatError;
+use crate::formats::columns::Column;
+use crate::formats::error::{FormatError, quoted};
 use crate::formats::table::Table;
 
 /// The rows that show whether an unfamiliar column holds numbers. More are read while it is blank.
@@ -93,6 +94,13 @@ impl Layout {
             understood
                 .columns
                 .insert(column.heading.clone(), is_used.then(|| column.name.clone()));
+            if !is_used {
+                understood.notes.extend(caution(
+                    column,
+                    options,
+                    end.is_some() || duration.is_some(),
+                ));
+            }
         }
         Ok(Self {
             station,
@@ -112,6 +120,25 @@ impl Layout {
                 .is_some_and(|shape| shape.description.is_agency()),
         })
     }
+}
+
+/// A note on a column that is passed over, though it may bear on when the readings were taken.
+fn caution(column: &Column, options: &UploadOptions, has_lengths: bool) -> Option<String> {
+    let advice = match column.name.as_str() {
+        "end" | "end_time" | "end_date" | "date_end"
+            if !has_lengths && options.duration.is_none() =>
+        {
+            "if it ends each reading, check durations, or set columns=interval_end:HEADING"
+        }
+        "timezone" | "time_zone" | "tz" if options.time_zone.is_none() => {
+            "if it names the clock of times without an offset, set time_zone"
+        }
+        _ => return None,
+    };
+    Some(format!(
+        "the column {} was not used; {advice}",
+        quoted(&column.heading)
+    ))
 }
 
 /// The pollutants, and other columns unless they hold mostly text.

@@ -88,6 +88,15 @@ impl<'a> Variables<'a> {
         } else {
             Some(Unit::parse(&cell.chars().map(narrow).collect::<String>()))
         };
+        if let (Some(stated), Some(heading)) = (&stated, heading)
+            && heading.is_concentration()
+            && stated.is_concentration()
+            && stated != heading
+        {
+            return Err(format!(
+                "the heading has {name:.60} in {heading}, but the row's unit is {stated}; change one, or set columns=ignore:HEADING for the column of units"
+            ));
+        }
         let conversion = self.resolve(name, stated, understood)?;
         if self.conversions.len() < MAX_SPELLINGS {
             self.conversions.insert(self.key.clone(), conversion);

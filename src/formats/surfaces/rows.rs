@@ -4,7 +4,6 @@ use indexmap::IndexSet;
 
 use super::{Span, check_size, invalid, times};
 use crate::air::calendar::Zone;
-use crate::air::pollutants::is_sentinel;
 use crate::formats::error::FormatError;
 use crate::formats::table::Table;
 use crate::models::surface::{MAX_SURFACE_VALUES, Nodes, Surface};
@@ -70,9 +69,7 @@ pub(super) fn read(
         }
         rows.push([place as u32, layer as u32, table.place().1 as u32]);
         for (column, _) in &columns {
-            let number = table
-                .number(*column)?
-                .filter(|&value| !is_sentinel(value, None));
+            let number = table.measurement(*column, None)?;
             cells.push(number.map_or(f32::NAN, |value| value as f32));
         }
     }

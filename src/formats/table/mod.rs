@@ -78,11 +78,9 @@ impl Table {
             let cause = "the file is not CSV or JSON text, xlsx or Parquet; save it as CSV in UTF-8, or set encoding";
             return Err(FormatError::Invalid(cause.into()));
         }
-        let (rows, headings): (Box<dyn Rows>, _) = match top.trim_ascii_start().first() {
-            Some(b'[' | b'{') => {
-                Json::open(text).map(|(rows, headings)| (Box::new(rows) as _, headings))?
-            }
-            _ => Delimited::open(text()?, &top, &mapping)
+        let (rows, headings): (Box<dyn Rows>, _) = match is_json(&top) {
+            true => Json::open(text).map(|(rows, headings)| (Box::new(rows) as _, headings))?,
+            false => Delimited::open(text()?, &top, &mapping)
                 .map(|(rows, headings)| (Box::new(rows) as _, headings))?,
         };
         if headings.is_empty() {
@@ -248,5 +246,13 @@ impl Table {
             .columns
             .get_or_insert_with(|| columns.to_owned());
         self.reopen()
+    }
+}
+
+fn is_json(top: &[u8]) -> bool {
+    match top.trim_ascii_start() {
+        // A title such as `[Daily export]`.
+        [b'[', next, ..] if next.is_ascii_alphabetic() => false,
+        top => matches!(top, [b'[' | b'{', ..]),
     }
 }

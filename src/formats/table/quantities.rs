@@ -1,6 +1,7 @@
 //! A table's cells as numbers and positions, under the decimal mark that the file proves.
 
 use super::{DecimalMark, Table};
+use crate::air::pollutants::{Pollutant, is_sentinel};
 use crate::formats::error::FormatError;
 use crate::formats::numbers::{self, Number};
 use crate::stats::sphere::Position;
@@ -29,6 +30,17 @@ impl Table {
                 _ => Ok(Some(value)),
             },
         }
+    }
+
+    /// As [`Table::number`], but also `None` for a code such as -999.
+    pub fn measurement(
+        &mut self,
+        column: usize,
+        pollutant: Option<Pollutant>,
+    ) -> Result<Option<f64>, FormatError> {
+        Ok(self
+            .number(column)?
+            .filter(|&value| !is_sentinel(value, pollutant)))
     }
 
     /// The mark that a column's other numbers prove, or failing that the other columns'.
