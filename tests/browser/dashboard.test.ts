@@ -6,19 +6,10 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { test } from "node:test";
-import { setTimeout } from "node:timers/promises";
 import { loadPanel, MARKUP } from "./panel.js";
 import { browser, service } from "./visitor.js";
 
 const read = (path: string) => readFile(new URL(path, import.meta.url), "utf8");
-
-async function finishedFit(network: string): Promise<string> {
-  const request = { network, pollutant: "pm10", model: "gp", seed: 1 };
-  const { id } = await service.call<{ id: string }>("POST", "fits", request);
-  while (!(await service.call<{ finished_at?: string }>("GET", `fits/${id}`)).finished_at)
-    await setTimeout(100);
-  return id;
-}
 
 test("the manual's dashboard shows tiles, stations and a forecast, with names as text", async (context) => {
   const network = await loadPanel(service, true);
@@ -27,7 +18,7 @@ test("the manual's dashboard shows tiles, stations and a forecast, with names as
   const html = example
     .replace("http://localhost:8080", service.origin)
     .replace("NETWORK", network)
-    .replace("FIT", await finishedFit(network));
+    .replace("FIT", await service.finish("fits", { network, pollutant: "pm10", model: "gp", seed: 1 }));
   const files: Record<string, [string, string]> = {
     "/": ["text/html", html],
     "/leaflet.js": ["text/javascript", await read("../node_modules/leaflet/dist/leaflet.js")],

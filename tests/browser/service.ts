@@ -8,6 +8,7 @@ import { chmod, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 const BUILT = fileURLToPath(new URL("../../../target/release/hazefield", import.meta.url));
@@ -67,5 +68,13 @@ export class Service {
     const text = await reply.text();
     assert.ok(reply.ok, text);
     return JSON.parse(text);
+  }
+
+  /** Starts a job such as one of `fits`, and returns its id once it has ended. */
+  async finish(jobs: string, request: object): Promise<string> {
+    const { id } = await this.call<{ id: string }>("POST", jobs, request);
+    while (!(await this.call<{ finished_at?: string }>("GET", `${jobs}/${id}`)).finished_at)
+      await setTimeout(100);
+    return id;
   }
 }

@@ -6,6 +6,7 @@ import { merge, mesh } from "topojson-client";
 import type * as Topo from "topojson-specification";
 import { Api } from "../api/client";
 import { el, token } from "../ui/dom";
+import { turnedTo } from "./grid";
 
 type Countries = Topo.Topology<{ countries: Topo.GeometryCollection }>;
 
@@ -21,7 +22,7 @@ let sources: Promise<{ baseMap: BaseMap; land: MultiPolygon; lines: Position[][]
 function unwrapped(line: Position[]): Position[] {
   let previous = line[0]?.[0] ?? 0;
   return line.map(([lon = 0, lat = 0]) => {
-    previous = lon + 360 * Math.round((previous - lon) / 360);
+    previous = turnedTo(previous, lon);
     return [previous, lat];
   });
 }

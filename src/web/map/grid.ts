@@ -23,6 +23,16 @@ export function extent({ lon, lat }: Axes): Box {
   return [west - halfWidth, south - halfHeight, east + halfWidth, north + halfHeight];
 }
 
+/** The turn of a longitude that lies nearest to `middle`, and so may be past ±180°. */
+export function turnedTo(middle: number, lon: number): number {
+  return lon + 360 * Math.round((middle - lon) / 360);
+}
+
+/** Axes whose longitudes keep rising across the 180th meridian, where the API's start again. */
+export function unbroken({ lon, lat }: Axes): Axes {
+  return { lon: lon.map((centre) => (centre < (lon[0] ?? 0) ? centre + 360 : centre)), lat };
+}
+
 export function overlap(a: Box, b: Box): Box | null {
   const box: Box = [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])];
   return box[0] < box[2] && box[1] < box[3] ? box : null;
@@ -63,4 +73,9 @@ export function valueAt(axes: Axes, cells: Cells, lon: number, lat: number): num
   const [west, south, east, north] = extent(axes);
   if (lon < west || lon > east || lat < south || lat > north) return null;
   return cells[Math.round(cellPosition(axes.lat, lat))]?.[Math.round(cellPosition(axes.lon, lon))] ?? null;
+}
+
+/** A longitude as the API takes it. */
+export function onEarth(lon: number): number {
+  return Math.abs(lon) > 180 ? turnedTo(0, lon) : lon;
 }

@@ -51,7 +51,7 @@ export function isPollutant(code: string): boolean {
 
 /** An API time as seconds on the network's own clock, read as if that were UTC. Charts take these. */
 export function clockSeconds(time: string): number {
-  return Date.parse(time.length > 10 ? `${time.slice(0, 19)}Z` : time) / 1000;
+  return Date.parse(time.length > 10 ? `${time.slice(0, 16)}Z` : time) / 1000;
 }
 
 /** An API time on the network's own clock: "9 Feb 2005", or "9 Feb 2005, 14:00". */

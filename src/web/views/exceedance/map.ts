@@ -5,7 +5,8 @@ import * as L from "leaflet";
 import { storedKey } from "../../api/key";
 import type { Query } from "../../api/query";
 import { FieldMap } from "../../map/field-map";
-import { type Cells, extent, valueAt } from "../../map/grid";
+import { GRID_FILES } from "../../map/files";
+import { type Axes, type Cells, extent, onEarth, turnedTo, unbroken, valueAt } from "../../map/grid";
 import { type Legend, legendElement, rescaled } from "../../map/legend";
 import { notice } from "../../ui/blocks";
 import { el, token } from "../../ui/dom";
@@ -16,17 +17,11 @@ import type { Page } from "../page";
 import { actionButton } from "../reports/jobs";
 import type { Exceedance, Outcome } from "./words";
 
-const FILES = [
-  { label: "GeoTIFF", format: "geotiff", ending: "tif" },
-  { label: "GeoJSON", format: "geojson", ending: "geojson" },
-  { label: "CSV", format: "csv", ending: "csv" },
-  { label: "PNG", format: "png", ending: "png" },
-];
-
 export class ExceedanceMap {
   readonly element: HTMLElement;
   private readonly map: FieldMap;
   private readonly path: string;
+  private readonly axes: Axes;
   private shown: { layer: string; when: Query } = { layer: "", when: {} };
   private describe: (lon: number, lat: number) => string | null = () => null;
   private pending = new AbortController();
@@ -44,25 +39,26 @@ export class ExceedanceMap {
 
   private constructor(
     private readonly page: Page,
-    private readonly job: Exceedance,
+    job: Exceedance,
     private readonly chances?: Legend,
     private readonly amounts?: Legend,
   ) {
     this.path = `/v1/exceedances/${job.id}`;
-    this.map = new FieldMap(extent(job), page.signal);
+    this.axes = unbroken(job);
+    this.map = new FieldMap(extent(this.axes), page.signal);
     if (!chances)
       this.map.setLegend(
         notice("warn", "The map takes its colours from a fit, and this network has none left."),
       );
     this.map.onHover((lon, lat) => {
       const text = this.describe(lon, lat);
-      return text && [el("b", {}, text), el("div", { class: "muted" }, position(lon, lat))];
+      return text && [el("b", {}, text), el("div", { class: "muted" }, position(onEarth(lon), lat))];
     });
-    const downloads = FILES.map(({ label, format, ending }) =>
+    const downloads = GRID_FILES.map(({ label, format, extension }) =>
       actionButton(label, () => {
         const { layer, when } = this.shown;
         const query = { ...when, format, layer: format === "png" ? layer : null };
-        return page.api.download(`${this.path}/map`, query, `exceedance.${ending}`);
+        return page.api.download(`${this.path}/map`, query, `exceedance.${extension}`);
       }),
     );
     const bar = el("div", { class: "row no-print" }, el("span", { class: "muted" }, "Download"), downloads);
@@ -86,10 +82,10 @@ export class ExceedanceMap {
     const roundness = 10 ** Math.floor(Math.log10(highest / gaps));
     const top = gaps * roundness * Math.ceil(highest / gaps / roundness);
     const legend = rescaled(this.amounts, title, unit, 0, top);
-    this.map.show({ lon: this.job.lon, lat: this.job.lat, values, legend });
+    this.map.show({ ...this.axes, values, legend });
     this.map.setLegend(legendElement(legend));
     this.describe = (lon, lat) => {
-      const value = valueAt(this.job, values, lon, lat);
+      const value = valueAt(this.axes, values, lon, lat);
       return value === null ? null : `${number(value)} ${unit}`;
     };
   }
@@ -118,10 +114,10 @@ export class ExceedanceMap {
   private paintChance(values: Cells, errors: Cells, title: string): void {
     if (!this.chances) return;
     const legend = { ...this.chances, title, unit: null };
-    this.map.show({ lon: this.job.lon, lat: this.job.lat, values, legend });
+    this.map.show({ ...this.axes, values, legend });
     this.map.setLegend(legendElement(legend, percent));
     this.describe = (lon, lat) => {
-      const [chance, error] = [valueAt(this.job, values, lon, lat), valueAt(this.job, errors, lon, lat)];
+      const [chance, error] = [valueAt(this.axes, values, lon, lat), valueAt(this.axes, errors, lon, lat)];
       if (chance === null) return null;
       return error ? `${probability(chance)} ± ${percent(error, 1)}` : probability(chance);
     };
@@ -129,8 +125,13 @@ export class ExceedanceMap {
 
   private async outlineZones(): Promise<void> {
     const zones = await this.page.api.get<FeatureCollection>(`${this.path}/zones`);
+    const [west, , east] = extent(this.axes);
+    const coordsToLatLng = ([lon, lat]: [number, number] | [number, number, number]) =>
+      L.latLng(lat, turnedTo((west + east) / 2, lon));
     const outline = (color: string, weight: number) =>
-      L.geoJSON(zones, { style: { color, weight, fill: false }, interactive: false }).addTo(this.map.leaflet);
+      L.geoJSON(zones, { style: { color, weight, fill: false }, interactive: false, coordsToLatLng }).addTo(
+        this.map.leaflet,
+      );
     // A light casing keeps the line visible on the dark end of the scale.
     outline(token("--surface"), 3);
     outline(token("--ink"), 1.25);

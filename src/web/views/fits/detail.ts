@@ -2,13 +2,14 @@
 
 import { type Api, isRunning } from "../../api/client";
 import { storedKey } from "../../api/key";
-import { href, navigate, reload } from "../../route";
+import { href, navigate } from "../../route";
 import { card, heading, notice, stat } from "../../ui/blocks";
 import { type Child, el, fill } from "../../ui/dom";
 import { moment, number, timeLabel } from "../../ui/format";
 import { confirmButton } from "../../ui/forms";
 import { deferred, emptyState, followJob, messageOf } from "../../ui/states";
 import type { Page } from "../page";
+import { cancelButton } from "../reports/jobs";
 import { diagnosis } from "./diagnosis";
 import { drawCharts } from "./draws";
 import { type FinishedFit, type Fit, fitPath, fitTitle, STEPS } from "./fit";
@@ -24,13 +25,8 @@ export async function showFit({ root, api }: Page, id: string): Promise<void> {
   };
   if (isRunning(fit)) {
     const progress = el("div", {});
-    const cancel = confirmButton("Cancel fit", "Cancel this fit?", "The work so far is lost.", async () => {
-      // DELETE removes a fit that has ended while the question was open.
-      if (isRunning(await api.get<Fit>(fitPath(id)))) await api.delete(fitPath(id));
-      reload();
-    });
     const patience = el("p", { class: "muted" }, "The fit goes on if you leave this page.");
-    fill(root, title(storedKey() && cancel), card("Fitting", progress, patience));
+    fill(root, title(cancelButton(api, fitPath(id), "fit")), card("Fitting", progress, patience));
     fit = await followJob<Fit>(api, fitPath(id), progress);
   }
 

@@ -4,9 +4,10 @@ import type uPlot from "uplot";
 import type { Api } from "../../api/client";
 import { currentRoute, remember } from "../../route";
 import { chart, paletteColour } from "../../ui/chart";
-import { button, field, select } from "../../ui/controls";
+import { field, select } from "../../ui/controls";
 import { type Child, el, fill, token } from "../../ui/dom";
 import { number } from "../../ui/format";
+import { actionButton } from "../reports/jobs";
 import { densities } from "./density";
 import { faults } from "./diagnosis";
 import { type FinishedFit, fitPath } from "./fit";
@@ -45,7 +46,7 @@ export async function drawCharts(api: Api, fit: FinishedFit): Promise<Child> {
     );
   };
   show();
-  const save = button("Download draws", () => api.download(path, { format: "csv" }, "draws.csv"));
+  const save = actionButton("Download draws", () => api.download(path, { format: "csv" }, "draws.csv"));
   return [el("div", { class: "chart-controls" }, field("Parameter", picker), about, save), charts];
 }
 

@@ -9,6 +9,7 @@ import { button, field, select } from "../../ui/controls";
 import { type Child, el, fill } from "../../ui/dom";
 import { number } from "../../ui/format";
 import { deferred, emptyState } from "../../ui/states";
+import { stepNoun } from "../reports/parts";
 import { type FinishedFit, scaleName } from "./fit";
 
 /** The lags to draw, on viridis from near to far. */
@@ -53,9 +54,7 @@ export function variograms(api: Api, fit: FinishedFit): Child {
       ...data,
       family: family.value || undefined,
     });
-    return reply.variograms.map((variogram) =>
-      figure(variogram, reply.step.startsWith("daily") ? "day" : reply.step),
-    );
+    return reply.variograms.map((variogram) => figure(variogram, stepNoun(reply.step)));
   };
   const show = (): void => fill(slot, deferred(load, "Pairing the readings…"));
   const family = select(FAMILIES, fit.details.variogram?.family, show);

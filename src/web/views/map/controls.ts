@@ -1,6 +1,7 @@
 // The controls beside the map: the layer, the limit, the index and downloads.
 
 import type { Api } from "../../api/client";
+import { GRID_FILES } from "../../map/files";
 import { notice } from "../../ui/blocks";
 import { button, field, segmented, select } from "../../ui/controls";
 import { el, fill } from "../../ui/dom";
@@ -9,13 +10,6 @@ import { isAbort, messageOf } from "../../ui/states";
 import { mapQuery } from "./frames";
 import type { Source } from "./source";
 import { layersOf, type State, type Update } from "./state";
-
-const FORMATS = [
-  { format: "geotiff", label: "GeoTIFF", extension: "tif" },
-  { format: "geojson", label: "GeoJSON", extension: "geojson" },
-  { format: "csv", label: "CSV", extension: "csv" },
-  { format: "png", label: "PNG", extension: "png" },
-];
 
 export function layerControl(source: Source, state: State, update: Update): HTMLElement {
   const indices = source.indices.map(({ name, title }) => ({ value: name, label: title }));
@@ -64,7 +58,7 @@ export function limitControl({ limits, fit }: Source, state: State, update: Upda
 /** Files of the whole domain, at the time and limit that `current` has when one is asked for. */
 export function downloadControl(api: Api, source: Source, current: () => State): HTMLElement {
   const failure = el("div", {});
-  const buttons = FORMATS.map(({ format, label, extension }) => {
+  const buttons = GRID_FILES.map(({ format, label, extension }) => {
     const control = button(label, async () => {
       const state = current();
       const isCategory = state.layer === "category";

@@ -5,8 +5,8 @@
 
 import type { Api } from "../../api/client";
 import type { Schema } from "../../api/types";
-import type { Cells } from "../../map/grid";
-import { ESTIMATE_COVARIATES, onEarth, onMap, type Place, type Source } from "./source";
+import { type Cells, onEarth } from "../../map/grid";
+import { ESTIMATE_COVARIATES, onMap, type Place, type Source } from "./source";
 
 /** Hatching begins at this ratio of standard deviations, and is strongest from the next. */
 export const HATCHED_FROM = 1.1;

@@ -3,10 +3,10 @@
 import { type Api, networkPath } from "../../api/client";
 import { type Query, withQuery } from "../../api/query";
 import type { Schema } from "../../api/types";
-import type { Box } from "../../map/grid";
+import { type Box, onEarth } from "../../map/grid";
 import type { Legend } from "../../map/legend";
 import { type Doubt, loadDoubt } from "./doubt";
-import { ESTIMATE_COVARIATES, onEarth, onMap, type Source, type TileJson } from "./source";
+import { ESTIMATE_COVARIATES, onMap, type Source, type TileJson } from "./source";
 import type { State } from "./state";
 
 export interface Frame {

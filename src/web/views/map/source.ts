@@ -2,7 +2,7 @@
 
 import type { Api } from "../../api/client";
 import type { Schema } from "../../api/types";
-import type { Box } from "../../map/grid";
+import { type Box, turnedTo } from "../../map/grid";
 import type { Legend } from "../../map/legend";
 import { moment, pollutantName } from "../../ui/format";
 import { Timeline } from "./timeline";
@@ -97,10 +97,5 @@ export async function openSource(api: Api, { kind, id }: Candidate, zone: string
 
 /** A longitude as the map has it, which runs past 180° where the domain does. */
 export function onMap({ domain }: Source, lon: number): number {
-  return lon + 360 * Math.round(((domain[0] + domain[2]) / 2 - lon) / 360);
-}
-
-/** A longitude as the API takes it. */
-export function onEarth(lon: number): number {
-  return Math.abs(lon) > 180 ? lon - 360 * Math.round(lon / 360) : lon;
+  return turnedTo((domain[0] + domain[2]) / 2, lon);
 }

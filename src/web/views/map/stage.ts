@@ -2,13 +2,13 @@
 
 import * as L from "leaflet";
 import { boundsOf, boxOf, FieldMap } from "../../map/field-map";
-import { type Cells, overlap, valueAt } from "../../map/grid";
+import { type Cells, onEarth, overlap, valueAt } from "../../map/grid";
 import { colourScale, stopBelow } from "../../map/legend";
 import { type Child, el, token } from "../../ui/dom";
 import { number, probability } from "../../ui/format";
 
 import type { Frame, Sight } from "./frames";
-import { onEarth, onMap, type Place, type Source } from "./source";
+import { onMap, type Place, type Source } from "./source";
 import type { State } from "./state";
 
 export class Stage {

@@ -1,6 +1,6 @@
-// What validations and exceedances share as jobs: their list, their form, and the wait for a result.
+// What the views of jobs share: their list, their form, their buttons, and the wait for a result.
 
-import { isRunning } from "../../api/client";
+import { type Api, isRunning } from "../../api/client";
 import { requireKey, storedKey } from "../../api/key";
 import type { Schema } from "../../api/types";
 import { href, navigate, reload } from "../../route";
@@ -63,6 +63,17 @@ export function deleteButton({ api }: Page, kind: Kind, id: string): Child {
   return storedKey() && confirmButton("Delete", `Delete this ${kind}?`, "Links to it stop working.", remove);
 }
 
+export function cancelButton(api: Api, path: string, noun: string): Child {
+  const cancel = async (): Promise<void> => {
+    // DELETE removes a job that has ended while the question was open.
+    if (isRunning(await api.get<Schema["Job"]>(path))) await api.delete(path);
+    reload();
+  };
+  return (
+    storedKey() && confirmButton(`Cancel ${noun}`, `Cancel this ${noun}?`, "The work so far is lost.", cancel)
+  );
+}
+
 /** A link back to the list, followed by whatever `facts` there are. */
 export function subtitle(kind: Kind, ...facts: (string | undefined)[]): Child {
   const known = facts.filter(Boolean);
@@ -94,18 +105,12 @@ export async function succeededJob<Job extends Pick<Schema["Job"], "status" | "p
   let job = await api.get<Job>(path);
   if (isRunning(job)) {
     const progress = el("div", {});
-    const cancel = confirmButton(
-      `Cancel ${kind}`,
-      `Cancel this ${kind}?`,
-      "The work so far is lost.",
-      async () => {
-        // DELETE removes a job that has ended while the question was open.
-        if (isRunning(await api.get<Job>(path))) await api.delete(path);
-        reload();
-      },
-    );
     const hint = el("p", { class: "muted" }, "It keeps running if you leave this page.");
-    fill(root, heading(title, subtitle(kind), storedKey() && cancel), card("Working", progress, hint));
+    fill(
+      root,
+      heading(title, subtitle(kind), cancelButton(api, path, kind)),
+      card("Working", progress, hint),
+    );
     job = await followJob<Job>(api, path, progress);
   }
   fill(root);
