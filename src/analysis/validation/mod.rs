@@ -4,6 +4,7 @@ mod comparison;
 mod fairmode;
 mod folds;
 mod held_out;
+mod options;
 pub mod report;
 pub mod rows;
 mod scores;
@@ -85,39 +86,16 @@ impl Plan {
             ));
         }
         let mut failures = Vec::new();
-        for &model in &self.models {
-            match models::check(&self.spec(model, options), data) {
+        for spec in options::share(&self.models, options, data) {
+            match models::check(&spec, data) {
                 Ok(()) => return Ok(()),
                 Err(error) => failures.push(Failure {
-                    model,
+                    model: spec.model,
                     error: error.to_string(),
                 }),
             }
         }
         Err(all_failed(&failures))
-    }
-
-    /// An option goes only to the models that have it. If none has, it stays, and is refused.
-    fn spec(&self, model: ModelKind, options: &ModelSpec) -> ModelSpec {
-        let mut spec = ModelSpec {
-            model,
-            ..options.clone()
-        };
-        let only_others =
-            |has: fn(ModelKind) -> bool| !has(model) && self.models.iter().any(|&other| has(other));
-        if only_others(|kind| kind == ModelKind::Gpp) {
-            spec.knots = None;
-        }
-        if only_others(models::is_bayesian) {
-            (spec.fixed, spec.priors, spec.segments) = Default::default();
-        }
-        if only_others(ModelKind::is_geostatistical) {
-            (spec.variogram, spec.neighbours, spec.km_per_step) = Default::default();
-        }
-        if only_others(ModelKind::is_indicator) {
-            (spec.cutoffs, spec.extra_cutoffs, spec.realisations_per_path) = Default::default();
-        }
-        spec
     }
 
     pub fn run(
@@ -138,9 +116,10 @@ impl Plan {
         };
         let (mut report, mut breakdown, mut by_model) =
             (outline(&trial), Breakdown::default(), Vec::new());
+        let specs = options::share(&self.models, options, data);
         for (at, &model) in self.models.iter().enumerate() {
             let [from, to] = [at, at + 1].map(|at| at as f64 / self.models.len() as f64);
-            let run = || trial.run(&self.spec(model, options), &progress.stage(from, to));
+            let run = || trial.run(&specs[at], &progress.stage(from, to));
             let fault = |_| {
                 Err(ModelError::Numerical(
                     "the model stopped on a fault in hazefield".into(),

@@ -191,3 +191,43 @@ fn dependent_losses_seldom_look_significant() {
         "{by_chance} and {when_real} of 400"
     );
 }
+
+#[test]
+fn an_option_goes_to_the_models_that_have_it() {
+    use crate::models::spec::{Engine, ModelKind::*, ModelSpec};
+    let mut random = stream(1, &[]);
+    let mut data = line(12);
+    for (at, station) in data.stations.iter_mut().enumerate() {
+        station.position.lat += (at % 3) as f64 / 5.0;
+    }
+    data.steps = 30;
+    data.values = (0..360).map(|_| 20.0 + normal(&mut random)).collect();
+    let options: ModelSpec = serde_json::from_value(serde_json::json!({
+        "engine": "nearest_neighbour", "fixed": {"rho": 0.5, "range_km": 40}, "neighbours": 8,
+        "priors": {"intercept": {"distribution": "normal", "mean": 0, "sd": 9}}, "extra_cutoffs": [20],
+    }))
+    .unwrap();
+    let kinds = [Ar, Gp, Gpp, Regression, Gam, Stok, Sis, Idw, Persistence];
+    let specs = super::options::share(&kinds, &options, &data);
+    for spec in &specs {
+        let outcome = crate::models::check(spec, &data);
+        assert!(outcome.is_ok(), "{:?}: {outcome:?}", spec.model);
+    }
+    assert_eq!([0, 1, 3].map(|at| specs[at].fixed.len()), [2, 1, 0]);
+    assert_eq!(
+        [1, 2].map(|at| specs[at].engine),
+        [Some(Engine::NearestNeighbour), None]
+    );
+    // What no model has is still refused.
+    let without_rho = super::options::share(&[Gp, Regression], &options, &data);
+    assert!(
+        without_rho
+            .iter()
+            .all(|spec| spec.fixed.contains_key("rho"))
+    );
+    assert!(
+        super::options::share(&[Gpp, Idw], &options, &data)[0]
+            .engine
+            .is_some()
+    );
+}
