@@ -120,10 +120,11 @@ pub fn tables(bytes: &[u8]) -> Outcome {
     };
     let table = || Table::open(input.source(), dialect);
     let data = input.dataset();
+    let units = [("altitude".into(), "m".into())].into();
     blame_the_file(match input.reader {
         1 => table().and_then(stations::read).map(drop),
-        2 => table().and_then(|rows| targets::read(rows, &data).map(drop)),
-        3 => table().and_then(|rows| stays::read(rows, &data).map(drop)),
+        2 => table().and_then(|rows| targets::read(rows, &data, &units).map(drop)),
+        3 => table().and_then(|rows| stays::read(rows, &data, &units).map(drop)),
         4 => read_readings(input.workbook(), &options, data.calendar.zone),
         _ => read_readings(input.source(), &options, data.calendar.zone),
     })
@@ -135,6 +136,7 @@ fn read_readings(source: Source, options: &UploadOptions, zone: Zone) -> Result<
         stations: HashMap::from([("A".into(), 1), ("B".into(), 2)]),
         units: HashMap::from([("no2".into(), Some(Unit::parse("ug/m3")))]),
         durations: HashMap::from([(("A".into(), "no2".into()), vec![3600])]),
+        latest_days: HashMap::new(),
     };
     let options = UploadOptions {
         create_stations: true,

@@ -1,5 +1,6 @@
 //! Units of concentration, and conversion between them.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::pollutants::Pollutant;
@@ -8,6 +9,41 @@ use super::pollutants::Pollutant;
 pub const DEFAULT_REFERENCE_CELSIUS: f64 = 20.0;
 const GAS_CONSTANT: f64 = 8.314_462_618;
 const PRESSURE_KPA: f64 = 101.325;
+
+/// Spellings of the covariates' usual units, without spaces or capitals.
+const SYNONYMS: &[&[&str]] = &[
+    &[
+        "°c",
+        "ºc",
+        "℃",
+        "c",
+        "degc",
+        "celsius",
+        "degreec",
+        "degreesc",
+        "degreecelsius",
+        "degreescelsius",
+    ],
+    &[
+        "°f",
+        "ºf",
+        "℉",
+        "f",
+        "degf",
+        "fahrenheit",
+        "degreesf",
+        "degreesfahrenheit",
+    ],
+    &["k", "kelvin"],
+    &["m", "metre", "metres", "meter", "meters", "masl"],
+    &["ft", "foot", "feet"],
+    &["m/s", "ms-1", "ms**-1"],
+    &["%", "percent"],
+    &["hpa", "mbar", "mb"],
+];
+
+/// The units of those variables, attributes or surfaces that have one, by name.
+pub type Units = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unit {
@@ -47,7 +83,7 @@ impl Unit {
 
     /// What to multiply by to get `target`, if the two measure the same thing.
     pub fn factor(&self, target: &Self, gas: Option<Pollutant>, celsius: f64) -> Option<f64> {
-        if self == target {
+        if self == target || self.spelling() == target.spelling() {
             return Some(1.0);
         }
         let ((from, from_volume), (to, to_volume)) = (self.scale()?, target.scale()?);
@@ -64,6 +100,25 @@ impl Unit {
                     per_ppb.recip()
                 },
         )
+    }
+
+    /// As [`Unit::factor`] at the default temperature, for values of `name`, or else why there is none.
+    pub fn factor_to_stored(&self, name: &str, stored: &str) -> Result<f64, String> {
+        let (target, gas) = (Self::parse(stored), Pollutant::parse(name));
+        let factor = self.factor(&target, gas, DEFAULT_REFERENCE_CELSIUS);
+        factor.ok_or_else(|| {
+            let given = self.to_string();
+            format!(
+                "{name:.60} is stored in {stored:.60}, and {given:.60} cannot be converted to that"
+            )
+        })
+    }
+
+    fn spelling(&self) -> String {
+        let text = self.to_string().replace([' ', '_', '.'], "");
+        let lower = text.to_lowercase();
+        let synonyms = SYNONYMS.iter().find(|all| all.contains(&lower.as_str()));
+        synonyms.map_or(text, |all| all[0].to_owned())
     }
 
     /// The size in µg/m³ or ppb, and whether it is a share by volume.

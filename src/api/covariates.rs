@@ -101,8 +101,7 @@ async fn upload_surfaces(
     let zone = network.time_zone.clone();
     let (read, _turn) =
         compute(move || Ok((formats::surfaces::read(source, &options, &zone)?, turn))).await?;
-    let summaries = read.iter().map(|(summary, _)| summary.clone()).collect();
-    let replaced = surfaces::upload(&state.store, &network, read, dry_run).await?;
+    let (summaries, replaced) = surfaces::upload(&state.store, &network, read, dry_run).await?;
     Ok(Json(SurfaceReport {
         dry_run,
         surfaces: summaries,

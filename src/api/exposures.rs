@@ -1,5 +1,6 @@
 //! Exposures at people's addresses. Nothing of a request's body is stored or logged.
 
+use axum::extract::State;
 use axum::http::{HeaderValue, header};
 use axum::response::Response;
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,7 @@ use crate::formats::stamps::DateOrder;
 use crate::formats::stays;
 use crate::formats::table::{DecimalMark, Dialect, Table};
 use crate::models::predictor::Target;
+use crate::store::fits;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     under_fits_and_live(routes!(estimate_exposures))
@@ -109,6 +111,7 @@ struct ExposureRow {
     responses((status = 200, description = "A row for each row or id of the request, in the same order",
         content((FitTable<ExposureRow> = "application/json"), (String = "text/csv")))))]
 async fn estimate_exposures(
+    State(state): State<AppState>,
     Query(query): Query<ExposureQuery>,
     Opened { fitted, origin, .. }: Opened,
     TableBody(body): TableBody,
@@ -131,9 +134,10 @@ async fn estimate_exposures(
         query.by.unwrap_or_default(),
         query.format.unwrap_or_default(),
     );
+    let units = fits::units(&state.store, origin.fit).await?;
     let mut reply = compute_while_awaited(move |progress| {
         let data = fitted.data();
-        let stays = stays::read(Table::open(Source::Memory(body), dialect)?, data)?;
+        let stays = stays::read(Table::open(Source::Memory(body), dialect)?, data, &units)?;
         let found = exposures(&fitted, &stays, &request, progress)?;
         let table = as_rows(&data.calendar, &stays, &found, by, request.draws, format);
         Ok(origin.table(table, Some(&data.unit), &found.notes))

@@ -12,6 +12,7 @@ use uuid::Uuid;
 use super::access::Caller;
 use super::origin::{Freshness, Origin};
 use super::{AppState, Problem, jobs, live, off_runtime};
+use crate::air::units::Unit;
 use crate::analysis::Fitted;
 use crate::models::dataset::Dataset;
 use crate::settings::{CacheSettings, MIB};
@@ -170,7 +171,16 @@ async fn present_data(state: &AppState, job: &Job, earlier: &Dataset) -> Result<
         to: Some(calendar.label(calendar.index(Timestamp::now()))),
         ..DataRequest::deserialize(&job.request).map_err(Problem::internal)?
     };
-    let data = snapshot::load(&state.store, &request).await?;
+    let (data, units) = snapshot::load_with_units(&state.store, &request).await?;
+    for (name, then) in fits::units(&state.store, job.id).await? {
+        let has_changed =
+            |now: &&String| Unit::parse(now).factor_to_stored(&name, &then) != Ok(1.0);
+        if let Some(now) = units.get(&name).filter(has_changed) {
+            return Err(Problem::conflict(format!(
+                "covariate {name:?} has changed from {then} to {now} since the fit: PUT the live model again to refit it"
+            )));
+        }
+    }
     let mut pairs = data.covariates.iter().zip(&earlier.covariates);
     if let Some((changed, _)) =
         pairs.find(|(new, old)| discriminant(&new.values) != discriminant(&old.values))

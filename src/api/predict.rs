@@ -22,6 +22,7 @@ use crate::formats::stamps::DateOrder;
 use crate::formats::table::{DecimalMark, Dialect, Table};
 use crate::formats::targets;
 use crate::models::predictor::Target;
+use crate::store::fits;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     under_fits_and_live(routes!(predict_rows))
@@ -117,6 +118,7 @@ async fn predict_rows(
         categories: categories(&state, index.as_deref(), fitted.data())?,
         ..Options::given(level, threshold, target, covariates)
     };
+    let units = fits::units(&state.store, origin.fit).await?;
     compute(move || {
         let dialect = Dialect {
             date_order,
@@ -125,7 +127,11 @@ async fn predict_rows(
             sheet,
             columns,
         };
-        let rows = targets::read(Table::open(Source::Memory(body), dialect)?, fitted.data())?;
+        let rows = targets::read(
+            Table::open(Source::Memory(body), dialect)?,
+            fitted.data(),
+            &units,
+        )?;
         check_size(&caller, &rows, draws.unwrap_or(0))?;
         let drawn = draws
             .map(|count| predict::draws(&fitted, &rows, &options, count, seed.unwrap_or(0)))

@@ -83,17 +83,17 @@ async fn upload_stations(
         date_order: None,
     };
     let Upload { source, turn } = upload;
-    let (unread, (rows, skipped), _turn) = compute(move || {
+    let (unread, list, _turn) = compute(move || {
         let table = formats::table::Table::open(source, dialect)?;
         Ok((table.unread(), formats::stations::read(table)?, turn))
     })
     .await?;
     readable(&state, &caller, &network).await?;
-    let counts = stations::upload(&state.store, &network, rows, dry_run).await?;
+    let counts = stations::upload(&state.store, &network, list, dry_run).await?;
     Ok(Json(StationReport {
         dry_run,
         notes: unread.into_iter().collect(),
-        counts: Counts { skipped, ..counts },
+        counts,
     }))
 }
 

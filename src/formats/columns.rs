@@ -39,6 +39,23 @@ const ROLES: &[&[&str]] = &[
     &["status"],
 ];
 
+/// The column that ends each reading, and the one with its date where the two are apart.
+pub(super) const END: &str = "interval_end";
+pub(super) const END_DATE: &str = "interval_end_date";
+/// A heading such as `End Time` or `date_from` joins a word for an edge to one for a time or a date.
+const START_WORDS: &[&str] = &["start", "begin", "from"];
+const END_WORDS: &[&str] = &["end", "stop", "finish", "to", "until"];
+const TIME_WORDS: &[&str] = &[
+    "",
+    "time",
+    "datetime",
+    "timestamp",
+    "interval",
+    "period",
+    "sample",
+];
+const DATE_WORDS: &[&str] = &["date", "sampledate"];
+
 #[derive(Clone, Debug)]
 pub struct Column {
     /// As written in the file.
@@ -74,6 +91,31 @@ impl Mapping {
         self.0.is_empty()
     }
 
+    /// Also names the columns that start and end each reading, in a table that has an end.
+    pub fn with_interval(&self, headings: &[String]) -> Self {
+        let is_named = |name: &str| self.0.iter().any(|(to, _)| to == name);
+        let find = |edges, rest| {
+            let mut free = (headings.iter())
+                .filter(|heading| !self.0.iter().any(|(_, from)| is_source(from, heading)));
+            free.find(|heading| is_edge(heading, edges, rest))
+        };
+        let (end, end_date) = match (find(END_WORDS, TIME_WORDS), find(END_WORDS, DATE_WORDS)) {
+            (None, None) if !is_named(END) => return self.clone(),
+            (None, date) if !is_named(END) => (date, None),
+            both => both,
+        };
+        let found = [
+            (END, end),
+            (END_DATE, end_date),
+            ("time", find(START_WORDS, TIME_WORDS)),
+            ("date", find(START_WORDS, DATE_WORDS)),
+        ];
+        let added = (found.into_iter())
+            .filter(|(name, _)| !is_named(name))
+            .filter_map(|(name, heading)| Some((name.to_owned(), plain(heading?))));
+        Self(self.0.iter().cloned().chain(added).collect())
+    }
+
     pub fn column(&self, heading: &str) -> Column {
         let (stem, unit) = split_unit(heading.trim());
         let (whole, name) = (plain(heading), variable_name(stem));
@@ -95,9 +137,6 @@ impl Mapping {
 
     /// Names every column. A role's other spellings yield to its own name, or to a mapped column.
     pub fn columns(&self, headings: &[String]) -> Result<Vec<Column>, FormatError> {
-        let is_source = |from: &str, heading: &str| {
-            from == plain(heading) || from == plain(split_unit(heading.trim()).0)
-        };
         if let Some((_, from)) = self
             .0
             .iter()
@@ -163,6 +202,19 @@ impl Column {
     pub(super) fn is_known(&self) -> bool {
         self.has_role() || Pollutant::parse(&self.name).is_some()
     }
+}
+
+fn is_source(from: &str, heading: &str) -> bool {
+    from == plain(heading) || from == plain(split_unit(heading.trim()).0)
+}
+
+fn is_edge(heading: &str, edges: &[&str], rest: &[&str]) -> bool {
+    let letters = plain(split_unit(heading.trim()).0).replace('_', "");
+    let letters = letters.trim_end_matches("local");
+    let mut others = edges
+        .iter()
+        .flat_map(|edge| [letters.strip_prefix(edge), letters.strip_suffix(edge)]);
+    others.any(|other| other.is_some_and(|other| rest.contains(&other)))
 }
 
 fn role(name: &str) -> Option<&'static str> {

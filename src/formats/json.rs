@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::columns::MAX_NAME_CHARS;
 use super::error::{FormatError, quoted};
+use super::numbers::typed;
 use super::source::Text;
 use super::table::{MAX_COLUMNS, Rows};
 
@@ -179,6 +180,7 @@ impl Rows for Json {
                     let text = serde_json::from_str::<String>(raw);
                     row.push_field(&text.map_err(|error| self.invalid(&error.to_string()))?);
                 }
+                raw if raw.contains('.') => row.push_field(&typed(raw)),
                 raw => row.push_field(raw),
             }
         }

@@ -8,6 +8,19 @@ const MISSING: &[&str] = &[
     "--", "---", "–", "—", ".",
 ];
 
+/// Ends a cell that its file types as a number, so that no decimal mark applies to it or is proved by it.
+/// It is white space, which every reader of text trims.
+pub(super) const TYPED: char = '\u{c}';
+
+/// The cell for a number whose point is known to be the decimal mark.
+pub(super) fn typed(number: impl ToString) -> String {
+    let mut text = number.to_string();
+    if text.contains('.') {
+        text.push(TYPED);
+    }
+    text
+}
+
 #[derive(Debug, PartialEq)]
 pub(super) enum Number {
     Missing,

@@ -13,8 +13,9 @@ use parquet::record::Field;
 use parquet::schema::types::Type;
 
 use super::error::{FormatError, quoted_list};
+use super::numbers::typed;
 use super::source::{MAX_TEXT_BYTES, Source, too_much_text};
-use super::unpacked::{Unpacked, number_text};
+use super::unpacked::Unpacked;
 
 /// A row group's pages may all be in memory at once.
 const MAX_GROUP_MIB: i64 = 256;
@@ -150,9 +151,9 @@ fn text(field: &Field, column: &Type) -> String {
         Field::Null => String::new(),
         Field::Str(text) => text.clone(),
         Field::Bytes(bytes) => bytes.as_utf8().unwrap_or_default().to_owned(),
-        Field::Float(number) => number_text(number),
-        Field::Double(number) => number_text(number),
-        Field::Decimal(_) => number_text(field.to_string().trim_end_matches('.')),
+        Field::Float(number) => typed(number),
+        Field::Double(number) => typed(number),
+        Field::Decimal(_) => typed(field.to_string().trim_end_matches('.')),
         Field::Date(days) => clock(i64::from(*days) * 86_400)
             .map_or_else(|_| days.to_string(), |clock| clock.date().to_string()),
         Field::TimestampMillis(count) => stamp(*count, 1_000),

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::agencies;
 use super::error::{FormatError, quoted};
 use super::table::{Table, check_name};
+use crate::air::units::{Unit, Units};
 use crate::stats::sphere::Position;
 
 /// The most stations in one network.
@@ -23,8 +24,16 @@ pub struct Station {
     pub attributes: Map<String, Value>,
 }
 
-/// The stations in order of id, and how many rows only repeated an earlier one.
-pub fn read(mut table: Table) -> Result<(Vec<Station>, usize), FormatError> {
+pub struct StationList {
+    /// In order of id.
+    pub stations: Vec<Station>,
+    /// What the headings of numeric attributes state.
+    pub units: Units,
+    /// How many rows only repeated an earlier one.
+    pub repeated: usize,
+}
+
+pub fn read(mut table: Table) -> Result<StationList, FormatError> {
     let list = agencies::station_list(table.columns().iter().map(|column| &*column.heading));
     if let Some(list) = list {
         table = table.with_columns(&list.columns)?;
@@ -72,7 +81,21 @@ pub fn read(mut table: Table) -> Result<(Vec<Station>, usize), FormatError> {
             )));
         }
     }
-    Ok((stations.into_values().collect(), repeated))
+    let mut units = Units::new();
+    for &(at, _) in attributes.iter().filter(|(_, is_text)| !is_text) {
+        let column = &table.columns()[at];
+        if let Some(unit) = column.unit.as_ref().map(Unit::to_string) {
+            check_name(&unit).map_err(|cause| {
+                FormatError::Invalid(format!("the unit in {} {cause}", quoted(&column.heading)))
+            })?;
+            units.insert(column.name.clone(), unit);
+        }
+    }
+    Ok(StationList {
+        stations: stations.into_values().collect(),
+        units,
+        repeated,
+    })
 }
 
 /// The other columns, each with whether it holds text. Codes such as `01067` are text.

@@ -6,18 +6,19 @@ use super::error::FormatError;
 use super::table::Table;
 use super::targets::{CovariateColumns, check_room};
 use crate::air::calendar::instant;
+use crate::air::units::Units;
 use crate::analysis::exposure::Stay;
 use crate::models::dataset::Dataset;
 
 /// Columns that the fit has no use for are passed over.
-pub fn read(mut table: Table, data: &Dataset) -> Result<Vec<Stay>, FormatError> {
+pub fn read(mut table: Table, data: &Dataset, units: &Units) -> Result<Vec<Stay>, FormatError> {
     let (id, lon, lat) = (
         table.require("id")?,
         table.require("lon")?,
         table.require("lat")?,
     );
     let (from, to) = (table.require("from")?, table.require("to")?);
-    let covariates = CovariateColumns::find(&table, data);
+    let covariates = CovariateColumns::find(&table, data, units)?;
     let calendar = &data.calendar;
     let mut stays = Vec::new();
     while table.advance()? {

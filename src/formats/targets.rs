@@ -1,20 +1,21 @@
 //! Reads the places and times at which a user wants predictions.
 
-use super::error::FormatError;
+use super::error::{FormatError, quoted};
 use super::table::Table;
 use crate::air::calendar::Step;
 use crate::air::pollutants::Pollutant;
+use crate::air::units::Units;
 use crate::analysis::predict::{MAX_ROWS, Row};
 use crate::models::dataset::Dataset;
 
 /// Columns that the fit has no use for are passed over.
-pub fn read(mut table: Table, data: &Dataset) -> Result<Vec<Row>, FormatError> {
+pub fn read(mut table: Table, data: &Dataset, units: &Units) -> Result<Vec<Row>, FormatError> {
     let (station, time) = (table.find("station"), table.time_column()?);
     let position = match (station, table.find("lon"), table.find("lat")) {
         (Some(_), None, None) => None,
         _ => Some((table.require("lon")?, table.require("lat")?)),
     };
-    let covariates = CovariateColumns::find(&table, data);
+    let covariates = CovariateColumns::find(&table, data, units)?;
     let mut rows = Vec::new();
     while table.advance()? {
         check_room(rows.len())?;
@@ -48,22 +49,50 @@ pub(super) fn check_room(rows_so_far: usize) -> Result<(), FormatError> {
 }
 
 /// The column of each of a fit's covariates, where the table has one.
-pub(super) struct CovariateColumns(Vec<Option<(usize, Option<Pollutant>)>>);
+pub(super) struct CovariateColumns(Vec<Option<CovariateColumn>>);
+
+struct CovariateColumn {
+    at: usize,
+    pollutant: Option<Pollutant>,
+    /// From the heading's unit to the fit's.
+    factor: f64,
+}
 
 impl CovariateColumns {
-    pub fn find(table: &Table, data: &Dataset) -> Self {
-        let columns = data
-            .covariates
-            .iter()
-            .map(|one| Some((table.find(&one.name)?, Pollutant::parse(&one.name))));
-        Self(columns.collect())
+    pub fn find(table: &Table, data: &Dataset, units: &Units) -> Result<Self, FormatError> {
+        let column = |name: &str, at: usize| {
+            let column = &table.columns()[at];
+            let factor = match (&column.unit, units.get(name)) {
+                (Some(stated), Some(stored)) => stated.factor_to_stored(name, stored),
+                _ => Ok(1.0),
+            };
+            let factor = factor.map_err(|cause| {
+                FormatError::Invalid(format!("the heading {}: {cause}", quoted(&column.heading)))
+            })?;
+            let pollutant = Pollutant::parse(name);
+            Ok(CovariateColumn {
+                at,
+                pollutant,
+                factor,
+            })
+        };
+        let columns = (data.covariates.iter()).map(|one| {
+            table
+                .find(&one.name)
+                .map(|at| column(&one.name, at))
+                .transpose()
+        });
+        columns.collect::<Result<_, _>>().map(Self)
     }
 
     pub fn read(&self, table: &mut Table) -> Result<Vec<Option<f64>>, FormatError> {
-        (self.0.iter())
-            .map(|column| {
-                column.map_or(Ok(None), |(at, pollutant)| table.measurement(at, pollutant))
-            })
-            .collect()
+        let read = |column: &Option<CovariateColumn>| match column {
+            Some(column) => {
+                let value = table.measurement(column.at, column.pollutant)?;
+                Ok(value.map(|value| value * column.factor))
+            }
+            None => Ok(None),
+        };
+        self.0.iter().map(read).collect()
     }
 }

@@ -7,7 +7,6 @@ use csv::{StringRecord, Writer};
 use tempfile::NamedTempFile;
 
 use super::error::FormatError;
-use super::numbers::{self, Number};
 use super::source::{MAX_ROW_BYTES, MAX_TEXT_BYTES, Source, too_much_text};
 use super::table::MAX_COLUMNS;
 
@@ -77,13 +76,4 @@ impl Unpacked {
             file.map_err(|error| error.into_error())?,
         )))
     }
-}
-
-/// A typed number, spelled so that its point cannot be taken for a separator of thousands.
-pub(super) fn number_text(number: impl ToString) -> String {
-    let mut text = number.to_string();
-    if matches!(numbers::parse(&text), Number::Ambiguous(..)) {
-        text.push('0');
-    }
-    text
 }

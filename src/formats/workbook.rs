@@ -10,9 +10,10 @@ use jiff::civil::{DateTime, Time};
 use zip::ZipArchive;
 
 use super::error::{FormatError, quoted, quoted_list};
+use super::numbers::typed;
 use super::source::{MAX_ROW_BYTES, Raw, Source};
 use super::table::MAX_COLUMNS;
-use super::unpacked::{Unpacked, number_text};
+use super::unpacked::Unpacked;
 
 const MAX_EXPANDED_MIB: u64 = 512;
 /// Parts that the library holds in memory, by the end of their name, with their limit in MiB.
@@ -156,7 +157,7 @@ fn unpack_sheet(workbook: &mut Workbook, sheet: &str) -> Result<Source, FormatEr
                 table.cell(text)
             }
             DataRef::Int(number) => table.cell(&number.to_string()),
-            DataRef::Float(number) => table.cell(&number_text(number)),
+            DataRef::Float(number) => table.cell(&typed(number)),
             DataRef::Bool(flag) => table.cell(&flag.to_string()),
             DataRef::Error(error) => table.cell(&error.to_string()),
             DataRef::DateTime(time) => table.cell(&time_text(time, timed.contains(&column))),

@@ -56,7 +56,7 @@ pub(super) async fn prepare<'a>(
     store: &Store,
     request: &'a FitRequest,
 ) -> Result<NewJob<'a>, JobError> {
-    let data = snapshot::load(store, &request.data).await?;
+    let (data, units) = snapshot::load_with_units(store, &request.data).await?;
     let spec = request.spec.clone();
     let frozen = compute(move || {
         models::check(&spec, &data)?;
@@ -66,7 +66,10 @@ pub(super) async fn prepare<'a>(
         kind: JobKind::Fit,
         network: &request.data.network,
         request: serde_json::json!(request),
-        inputs: vec![frozen.await?],
+        inputs: [frozen.await?]
+            .into_iter()
+            .chain(fits::freeze_units(&units))
+            .collect(),
     })
 }
 

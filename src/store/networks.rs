@@ -1,12 +1,14 @@
 //! Networks: named sets of stations that share a clock.
 
 use serde::Serialize;
+use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
 use utoipa::ToSchema;
 
 use super::owners::{Owner, Visible};
 use super::{Store, StoreError};
 use crate::air::calendar::Zone;
+use crate::air::units::Units;
 use crate::formats::columns::variable_name;
 use crate::formats::error::quoted;
 
@@ -163,4 +165,23 @@ pub fn pick<'a>(variables: &'a [Variable], written: &str) -> Result<&'a Variable
                 quoted(&name)
             ))
         })
+}
+
+pub(super) async fn attribute_units(
+    db: impl PgExecutor<'_>,
+    network: i32,
+) -> Result<Units, StoreError> {
+    let query = sqlx::query_scalar("select attribute_units from networks where id = $1");
+    let Json(units) = query.bind(network).fetch_one(db).await?;
+    Ok(units)
+}
+
+/// The units of what is known at the stations. A variable hides an attribute of its name.
+pub(super) async fn units(db: &mut PgConnection, network: i32) -> Result<Units, StoreError> {
+    let mut units = attribute_units(&mut *db, network).await?;
+    for Variable { name, unit } in variables(db, network).await? {
+        units.remove(&name);
+        units.extend(unit.map(|unit| (name, unit)));
+    }
+    Ok(units)
 }

@@ -1,5 +1,6 @@
 //! Finds stored series and fetches their readings.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
@@ -256,4 +257,23 @@ pub(super) async fn fetch(
         readings
     });
     Ok(series.collect())
+}
+
+/// The start of the latest reading that lasts a day, by station and variable.
+pub async fn latest_days(
+    db: impl PgExecutor<'_>,
+    network: i32,
+) -> Result<HashMap<(String, String), i64>, StoreError> {
+    let query = sqlx::query_as(
+        "select code, name, extract(epoch from max(latest.start))::bigint
+         from series
+         join variables on variables.id = series.variable
+         join stations on stations.id = series.station
+         cross join lateral (select start from readings where readings.series = series.id order by start desc limit 1) latest
+         where variables.network = $1 and duration = $2
+         group by code, name",
+    );
+    let rows: Vec<(String, String, i64)> = query.bind(network).bind(DAY).fetch_all(db).await?;
+    let keyed = |(station, variable, start)| ((station, variable), start);
+    Ok(rows.into_iter().map(keyed).collect())
 }

@@ -13,6 +13,7 @@ use super::{Store, StoreError, blocking, stations, surfaces};
 use crate::air::averaging::StepMean;
 use crate::air::calendar::{Calendar, Step};
 use crate::air::completeness::Completeness;
+use crate::air::units::Units;
 use crate::analysis::MAX_HORIZON_STEPS;
 use crate::formats::columns::variable_name;
 use crate::formats::error::quoted;
@@ -54,6 +55,14 @@ pub struct DataRequest {
 type Means = BTreeMap<String, Vec<StepMean>>;
 
 pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, StoreError> {
+    Ok(load_with_units(store, request).await?.0)
+}
+
+/// Also gives the covariates' units: that of the values at the stations, or else of the surface.
+pub async fn load_with_units(
+    store: &Store,
+    request: &DataRequest,
+) -> Result<(Dataset, Units), StoreError> {
     let mut db = store
         .pool()
         .begin_with("begin isolation level repeatable read read only")
@@ -83,6 +92,15 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
         return Err(StoreError::Invalid(format!(
             "the covariates' surfaces hold {cells} values, but the limit is {MAX_SURFACE_CELLS}; crop or coarsen them"
         )));
+    }
+    let mut units = networks::units(&mut db, network.id).await?;
+    units.retain(|name, _| covariates.contains(name));
+    let mut factors = BTreeMap::new();
+    for surface in &uploaded {
+        factors.insert(&surface.name, surfaces::factor(surface, &units)?);
+        if let Some(unit) = &surface.unit {
+            units.entry(surface.name.clone()).or_insert(unit.clone());
+        }
     }
     exclude(&mut stations, &request.exclude_stations)?;
 
@@ -162,7 +180,7 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
             check_covariate_cells(cells)?;
         }
         let surface = surfaces::load(&mut *db, network.id, &name).await?;
-        let data = Arc::clone(&data);
+        let (data, factor) = (Arc::clone(&data), factors.get(&name).copied());
         let combine = move || {
             let mut covariate = Covariate::new(&name, values);
             sources::spread_coarse(&mut covariate, &data, &daily);
@@ -170,18 +188,19 @@ pub async fn load(store: &Store, request: &DataRequest) -> Result<Dataset, Store
             if covariate.notes.is_empty() {
                 covariate.ahead = ahead;
             }
-            if let Some(surface) = surface {
-                sources::attach_surface(&mut covariate, &data, surface);
+            if let Some((surface, factor)) = surface.zip(factor) {
+                sources::attach_surface(&mut covariate, &data, surfaces::scaled(surface, factor));
             }
             covariate
         };
         complete.push(blocking(combine).await);
     }
     db.commit().await?;
-    Ok(Dataset {
+    let data = Dataset {
         covariates: complete,
         ..Arc::unwrap_or_clone(data)
-    })
+    };
+    Ok((data, units))
 }
 
 fn check_covariate_cells(cells: usize) -> Result<(), StoreError> {

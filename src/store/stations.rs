@@ -9,8 +9,9 @@ use sqlx::types::Json;
 use utoipa::ToSchema;
 
 use super::{Store, StoreError, networks};
+use crate::air::units::{Unit, Units};
 use crate::formats::error::quoted;
-use crate::formats::stations::{MAX_STATIONS, Station};
+use crate::formats::stations::{MAX_STATIONS, Station, StationList};
 use crate::stats::sphere::Position;
 
 /// Every listing has a column for each name, and every fit loads all the values.
@@ -115,14 +116,20 @@ pub async fn add(
 pub async fn upload(
     store: &Store,
     network: &str,
-    stations: Vec<Station>,
+    given: StationList,
     dry_run: bool,
 ) -> Result<Counts, StoreError> {
     let mut db = store.pool().begin().await?;
     let network = networks::lock(&mut db, network).await?;
     let stored = list(&mut *db, network.id).await?;
+    let mut stations = given.stations;
     check_attributes(&stored, &stations)?;
-    let mut counts = Counts::default();
+    let earlier_units = networks::attribute_units(&mut *db, network.id).await?;
+    let units = settle_units(&stored, &earlier_units, &mut stations, given.units)?;
+    let mut counts = Counts {
+        skipped: given.repeated,
+        ..Counts::default()
+    };
     let (mut ids, mut lons, mut lats, mut attributes) = (vec![], vec![], vec![], vec![]);
     for mut station in stations {
         if let Ok(at) = stored.binary_search_by(|old| old.id.cmp(&station.id)) {
@@ -150,7 +157,12 @@ pub async fn upload(
         )));
     }
     // Committing would make live models take up their data anew.
-    if !dry_run && !ids.is_empty() {
+    if !dry_run && (!ids.is_empty() || units != earlier_units) {
+        sqlx::query("update networks set attribute_units = $2 where id = $1")
+            .bind(network.id)
+            .bind(Json(units))
+            .execute(&mut *db)
+            .await?;
         sqlx::query(
             "insert into stations (network, code, lon, lat, attributes)
              select $1, * from unnest($2::text[], $3::float8[], $4::float8[], $5::jsonb[])
@@ -167,6 +179,47 @@ pub async fn upload(
         db.commit().await?;
     }
     Ok(counts)
+}
+
+/// Converts attributes to their stored units, and returns the network's units. Both lists are in order of id.
+///
+/// An attribute cannot be removed, so an upload that replaces all its values may also change its unit.
+fn settle_units(
+    stored: &[Station],
+    earlier: &Units,
+    given: &mut [Station],
+    stated: Units,
+) -> Result<Units, StoreError> {
+    let mut units = earlier.clone();
+    for (name, unit) in stated {
+        let has = |station: &Station| station.attributes.contains_key(&name);
+        if !given.iter().any(has) {
+            continue;
+        }
+        let is_replaced = |old: &Station| {
+            let new = given.binary_search_by(|new| new.id.cmp(&old.id));
+            new.is_ok_and(|at| has(&given[at]))
+        };
+        let factor = (earlier.get(&name)).map(|to| Unit::parse(&unit).factor_to_stored(&name, to));
+        match factor {
+            Some(Ok(1.0)) => {}
+            Some(Ok(factor)) => {
+                for value in given
+                    .iter_mut()
+                    .filter_map(|one| one.attributes.get_mut(&name))
+                {
+                    *value = value.as_f64().map(|number| number * factor).into();
+                }
+            }
+            Some(Err(cause)) if !stored.iter().filter(|old| has(old)).all(is_replaced) => {
+                return Err(StoreError::Invalid(format!(
+                    "{cause}; to change its unit, send it for every station that has it"
+                )));
+            }
+            _ => drop(units.insert(name, unit)),
+        }
+    }
+    Ok(units)
 }
 
 /// Attributes add up over uploads, so the limits of one file do not bound them. `stored` is in order of id.

@@ -5,6 +5,7 @@ use sqlx::types::Json;
 
 use super::networks::{self, Network};
 use super::{Store, StoreError, blocking};
+use crate::air::units::{Unit, Units};
 use crate::formats::error::quoted;
 use crate::formats::surfaces::{MAX_SURFACES, Summary};
 use crate::models::surface::Surface;
@@ -15,13 +16,13 @@ pub fn unknown(name: &str) -> StoreError {
     StoreError::NotFound(format!("the network has no surface {}", quoted(name)))
 }
 
-/// Stores surfaces that were read on the clock of `network`, and returns the names that they replace.
+/// Stores surfaces that were read on the clock of `network`, and returns their summaries and the names that they replace.
 pub async fn upload(
     store: &Store,
     network: &Network,
     surfaces: Vec<(Summary, Surface)>,
     dry_run: bool,
-) -> Result<Vec<String>, StoreError> {
+) -> Result<(Vec<Summary>, Vec<String>), StoreError> {
     let mut db = store.pool().begin().await?;
     let locked = networks::lock(&mut db, &network.name).await?;
     if locked.time_zone != network.time_zone {
@@ -29,8 +30,15 @@ pub async fn upload(
             "the network's time_zone changed during the upload; send it again".into(),
         ));
     }
-    let mut replaced = Vec::new();
-    for (summary, surface) in surfaces {
+    let units = networks::units(&mut db, locked.id).await?;
+    let earlier = list(&mut *db, locked.id).await?;
+    let (mut summaries, mut replaced) = (Vec::new(), Vec::new());
+    for (mut summary, surface) in surfaces {
+        if summary.unit.is_none() {
+            let same = earlier.iter().find(|one| one.name == summary.name);
+            summary.unit = same.and_then(|one| one.unit.clone());
+        }
+        factor(&summary, &units)?;
         if remove(&mut *db, locked.id, &summary.name).await? {
             replaced.push(summary.name.clone());
         }
@@ -40,6 +48,7 @@ pub async fn upload(
         sqlx::query("insert into surfaces (network, name, summary, format, bytes) values ($1, $2, $3, $4, $5)")
             .bind(locked.id).bind(&summary.name).bind(Json(&summary)).bind(FORMAT).bind(bytes)
             .execute(&mut *db).await?;
+        summaries.push(summary);
     }
     let count = list(&mut *db, locked.id).await?.len();
     if count > MAX_SURFACES {
@@ -50,7 +59,31 @@ pub async fn upload(
     if !dry_run {
         db.commit().await?;
     }
-    Ok(replaced)
+    Ok((summaries, replaced))
+}
+
+/// What takes a surface's values to the unit that its covariate has at the stations.
+pub(super) fn factor(surface: &Summary, units: &Units) -> Result<f64, StoreError> {
+    let Some((own, stored)) = surface.unit.as_ref().zip(units.get(&surface.name)) else {
+        return Ok(1.0);
+    };
+    let factor = Unit::parse(own).factor_to_stored(&surface.name, stored);
+    factor.map_err(|cause| {
+        StoreError::Invalid(format!("{cause}; upload its surface in the stations' unit"))
+    })
+}
+
+pub(super) fn scaled(surface: Surface, factor: f64) -> Surface {
+    if factor == 1.0 {
+        return surface;
+    }
+    let values = surface.values().iter();
+    let values = values.map(|&value| (f64::from(value) * factor) as f32);
+    Surface::new(
+        surface.nodes().clone(),
+        surface.intervals().to_vec(),
+        values.collect(),
+    )
 }
 
 /// In order of name.

@@ -45,6 +45,7 @@ impl Writer {
                 .map(|variable| (variable.name, variable.unit.as_deref().map(Unit::parse)))
                 .collect(),
             durations: HashMap::new(),
+            latest_days: readings::latest_days(&mut *db, network.id).await?,
         };
         for series in readings::list_series(&mut *db, network.id, None, None).await? {
             let durations = known

@@ -92,6 +92,19 @@ async fn every_container_equals_the_csv_file() {
 }
 
 #[tokio::test]
+async fn a_workbooks_numbers_say_nothing_of_its_text() {
+    let app = with_network("+01:00").await;
+    let file = |first, second| workbook(&["station|time|pm10", first, second], "", "");
+    let mixed = file("007|2024-01-01|=1.234", "007|2024-01-02|2,5");
+    app.post_csv(READINGS, mixed).await.ok();
+    assert_eq!(app.get(READINGS).await.ok()["rows"][0]["value"], 1.234);
+    let open = file("007|2024-01-01|=2.5", "007|2024-01-02|1,234");
+    app.post_csv(READINGS, open)
+        .await
+        .refused(422, "set decimal=");
+}
+
+#[tokio::test]
 async fn no_sheet_or_nested_column_is_left_out_silently() {
     let app = with_network("+01:00").await;
     let day = |row| sheet_data(&["station|time|pm10", row]);

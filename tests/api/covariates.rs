@@ -175,3 +175,52 @@ async fn bad_surfaces_are_refused_and_leave_nothing() {
     assert_eq!(app.anonymous().post_csv(URL, PACKED).await.status, 401);
     assert_eq!(app.get(URL).await.ok()["rows"], json!([]));
 }
+
+#[tokio::test]
+async fn every_source_of_a_covariate_comes_to_one_unit() {
+    let app = started().await;
+    let (readings, stations) = ("/v1/networks/n/readings", "/v1/networks/n/stations");
+    // The surface comes first, so only a fit can compare the two.
+    let surfaces = "lon,lat,no2 (ppb),heat (degF)\n9,51,10,50\n";
+    let reply = app.post_csv(URL, surfaces).await.ok();
+    assert_eq!(reply["surfaces"][0]["unit"], "ppb");
+    let measured = "station,time,no2,heat (°C)\nS0,2020-01-01,30,10\n";
+    app.post_csv(readings, measured).await.ok();
+    let no2 = at_stations(&app, "no2").await;
+    assert!(no2[0] == 30.0 && (no2[1] - 19.125).abs() < 1e-3, "{no2:?}");
+    let cause = "heat is stored in °C, and degF cannot be converted";
+    let request = json!({"network": "n", "pollutant": "pm10", "covariates": ["heat"]});
+    app.post("/v1/fits", request).await.refused(422, cause);
+    for body in [surfaces, "lon,lat,heat,unit\n9,51,50,degF\n"] {
+        app.post_csv(URL, body).await.refused(422, cause);
+    }
+    app.post_csv(URL, "lon,lat,heat (degC)\n9,51,10\n")
+        .await
+        .ok();
+
+    let altitude = |unit: &str, count: i32| {
+        let rows = (0..count).map(|at| format!("S{at},,,{}\n", at * at));
+        format!(
+            "station,lon,lat,altitude ({unit})\n{}",
+            String::from_iter(rows)
+        )
+    };
+    let cause = "altitude is stored in m, and ft cannot be converted";
+    app.post_csv(stations, altitude("m", 9)).await.ok();
+    app.post_csv(stations, altitude("ft", 8))
+        .await
+        .refused(422, cause);
+    let (fit, _) = fit(&app, json!({"covariates": ["altitude"]})).await;
+    // The fit keeps its unit when the network's changes.
+    app.post_csv(stations, altitude("ft", 9)).await.ok();
+    let rows = |unit| {
+        format!(
+            "id,lon,lat,time,from,to,altitude ({unit})\na,9,51,2020-01-07,2020-01-07,2020-01-07,5\n"
+        )
+    };
+    for route in ["predict", "exposures"] {
+        let url = format!("{fit}/{route}");
+        app.post_csv(&url, rows("m")).await.ok();
+        app.post_csv(&url, rows("ft")).await.refused(422, cause);
+    }
+}

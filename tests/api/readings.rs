@@ -126,6 +126,41 @@ async fn a_refused_upload_names_the_cause_and_stores_nothing() {
 }
 
 #[tokio::test]
+async fn daily_samples_are_not_taken_for_hours() {
+    let app = with_network("+01:00").await;
+    let file = |variable: &str, times: &[&str]| {
+        let rows = times.iter().map(|time| format!("A,2024-03-{time},1\n"));
+        format!("station,time,{variable}\n{}", String::from_iter(rows))
+    };
+    let two = ["01 09:00", "02 09:00"];
+    for times in [two, ["01 09:00", "02 07:00"], ["01 09:00", "04 09:00"]] {
+        let reply = app.post_csv(READINGS, file("pm10", &times)).await;
+        reply.refused(422, "set duration");
+    }
+    for (options, variable, times, duration) in [
+        // A logger's first push, and then corrections to its series.
+        ("", "no2", &["01 08:00"][..], "PT1H"),
+        ("", "no2", &two, "PT1H"),
+        // A sampler's series settles later samples, even one at a time.
+        ("duration=1d", "pm10", &two, "P1D"),
+        ("", "pm10", &["03 09:00"], "P1D"),
+        ("", "pm10", &["04 09:00", "05 09:10", "06 09:00"], "P1D"),
+        // A logger that follows a history of calendar days.
+        ("", "o3", &["01", "02"], "P1D"),
+        ("", "o3", &["03 09:00"], "PT1H"),
+    ] {
+        let reply = upload(&app, options, &file(variable, times)).await;
+        assert_eq!(
+            reply["durations"],
+            json!([duration]),
+            "{variable} {times:?}"
+        );
+    }
+    let off_schedule = app.post_csv(READINGS, file("pm10", &["08 15:00"])).await;
+    off_schedule.refused(422, "set duration");
+}
+
+#[tokio::test]
 async fn a_variable_keeps_its_first_unit() {
     let app = with_network("+00:00").await;
     upload(&app, "unit=ppb", "station,time,o3\nA,2024-01-01,40\n").await;

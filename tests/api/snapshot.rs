@@ -71,9 +71,12 @@ async fn requests_that_cannot_be_met_name_the_cause() {
         ["1901-01-01T05:00", "2199-01-01T05:00"]
             .map(|time| json!({"station": id, "time": time, "pm10": 1}))
     };
-    app.post(READINGS, ids().flat_map(ends).collect())
-        .await
-        .ok();
+    app.post(
+        &format!("{READINGS}?duration=1h"),
+        ids().flat_map(ends).collect(),
+    )
+    .await
+    .ok();
     for (fields, cause) in [
         (json!({"network": "other"}), "no network \"other\""),
         (json!({"pollutant": "o3"}), "it has pm10"),

@@ -7,8 +7,9 @@ use csv::StringRecord;
 use super::template::{Head, Slot, Template};
 use super::words::capture;
 use super::{CATALOGUE, Description, Hints, recognise};
-use crate::formats::columns::{Column, Mapping, plain};
+use crate::formats::columns::{Column, END, END_DATE, Mapping, plain};
 use crate::formats::error::FormatError;
+use crate::formats::numbers::typed;
 use crate::formats::table::{Rows, check_width, clean};
 
 /// The most columns in a file that has one per station.
@@ -71,6 +72,8 @@ impl Reshaped {
                 "the table has more than {MAX_WIDTH} columns"
             )));
         }
+        let may_detect = mapping.is_empty() && hints.variable.is_none();
+        let mapping = mapping.with_interval(&headings);
         let columns: Vec<_> = headings.iter().map(|one| mapping.column(one)).collect();
         let mut titles = rows.titles().to_vec();
         titles.retain(|row| row.iter().any(|cell| !cell.trim().is_empty()));
@@ -83,7 +86,6 @@ impl Reshaped {
         let hours = hour_columns(&head.keys);
         let has = |name: &str| columns.iter().any(|column| column.name == name);
         let has_station = has("station") || hints.has_station;
-        let may_detect = mapping.is_empty() && hints.variable.is_none();
         let description = match recognise(&headings, &titles, hints.source.as_deref(), may_detect)?
         {
             Some(description) => description,
@@ -178,9 +180,9 @@ impl Rows for Reshaped {
             }
             out.push_field(&self.cell);
         }
-        let value = clean(self.row.get(recipe.column).unwrap_or_default());
+        let value = self.row.get(recipe.column).unwrap_or_default();
         match self.description.decimal_comma {
-            true => out.push_field(&value.replace(',', ".")),
+            true => out.push_field(&typed(clean(value).replace(',', "."))),
             false => out.push_field(value),
         }
         self.cell.clear();
@@ -229,7 +231,7 @@ impl Recipe {
 fn value_columns(description: &Description, columns: &[Column]) -> Vec<Slot> {
     let slots = columns.iter().enumerate().filter_map(|(at, column)| {
         let fits = |pattern: &String| capture(pattern, &column.heading);
-        let is_excepted = column.name.is_empty()
+        let is_excepted = ["", END, END_DATE].contains(&column.name.as_str())
             || description
                 .except
                 .iter()

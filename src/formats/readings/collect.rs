@@ -3,15 +3,14 @@
 use indexmap::IndexMap;
 
 use super::clock::{self, Clock};
-use super::intervals::{length_between, parse_duration};
+use super::ends::Lengths;
 use super::layout::Layout;
 use super::sites::Sites;
 use super::variables::Variables;
 use super::{Known, Understood, UploadOptions};
 use crate::air::pollutants::is_sentinel;
 use crate::air::series::{DAY, Status};
-use crate::formats::error::{FormatError, quoted};
-use crate::formats::stamps::Stamp;
+use crate::formats::error::FormatError;
 use crate::formats::stations::Station;
 use crate::formats::table::Table;
 
@@ -47,14 +46,10 @@ pub fn collect(
     known: &Known,
     understood: &mut Understood,
 ) -> Result<(Vec<Draft>, Vec<Station>), FormatError> {
-    let stated_duration = options.duration.as_deref().map(|text| {
-        parse_duration(text)
-            .map_err(|cause| FormatError::Invalid(format!("duration {} {cause}", quoted(text))))
-    });
-    let stated_duration = stated_duration.transpose()?;
     let mut variables = Variables::new(options, known, layout)?;
     let (zone, stamps) = clock::choose(table, layout, options, known)?;
     understood.clock = zone.clone().into();
+    let mut lengths = Lengths::new(table, layout, options, &zone)?;
     let mut clock = Clock::new(&zone, stamps);
     let mut day_clock = Clock::new(&known.zone, None);
     let mut sites = Sites::new(known, options, layout);
@@ -96,7 +91,7 @@ pub fn collect(
         }
         let duration = match values.is_empty() {
             true => None,
-            false => row_duration(table, layout, stamp)?.or(stated_duration),
+            false => lengths.of_row(table, stamp)?,
         };
         // An agency's day is the network's day of that date, whatever their clocks.
         if layout.is_agency && duration == Some(DAY) {
@@ -171,28 +166,9 @@ pub fn collect(
             duration,
             entries,
         });
-    Ok((drafts.collect(), stations))
-}
-
-/// From the row's duration, or else from the end of its interval.
-fn row_duration(
-    table: &mut Table,
-    layout: &Layout,
-    start: Stamp,
-) -> Result<Option<i32>, FormatError> {
-    let filled = |column: Option<usize>| column.filter(|&at| !table.text(at).is_empty());
-    match (filled(layout.duration), filled(layout.end)) {
-        (Some(at), _) => parse_duration(table.text(at))
-            .map(Some)
-            .map_err(|cause| table.invalid(at, cause)),
-        (None, Some(at)) => {
-            let length = length_between(start, table.stamp(at)?);
-            length.map(Some).ok_or_else(|| {
-                table.invalid(at, "is not between a second and a day after the start")
-            })
-        }
-        (None, None) => Ok(None),
-    }
+    let drafts: Vec<_> = drafts.collect();
+    lengths.check(&drafts, table.place().0)?;
+    Ok((drafts, stations))
 }
 
 const SKIPPED_HOUR: &str = "where the clocks went forward; \

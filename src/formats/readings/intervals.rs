@@ -1,15 +1,15 @@
-//! Turns stamps into intervals: finds how long readings last, and drops repeated ones.
+//! Turns stamps into intervals: gives each its start, and drops repeated ones.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
 
 use super::collect::{Draft, Entry};
+use super::spacing::infer_durations;
 use super::{Known, Stamps, Understood};
 use crate::air::calendar::Zone;
 use crate::air::series::{DAY, HOUR, Reading, Series};
 use crate::formats::error::{FormatError, quoted};
-use crate::formats::stamps::Stamp;
 
 /// Seconds, from text such as `15m`, `PT1H` or `1d`.
 pub fn parse_duration(text: &str) -> Result<i32, &'static str> {
@@ -20,21 +20,6 @@ pub fn parse_duration(text: &str) -> Result<i32, &'static str> {
             .and_then(|duration| i32::try_from(duration.as_secs()).ok())
             .filter(|seconds| (1..=DAY).contains(seconds))
             .ok_or("is not a length from 1s to 1d, such as 15m or 1h"),
-    }
-}
-
-/// Seconds, if at most a day. A day may have a clock change, and an end may be its last second.
-pub fn length_between(start: Stamp, end: Stamp) -> Option<i32> {
-    let shift = start
-        .offset
-        .zip(end.offset)
-        .map_or(0, |(start, end)| end.seconds() - start.seconds());
-    let seconds = i32::try_from(end.clock.duration_since(start.clock).as_secs())
-        .ok()?
-        .checked_sub(shift)?;
-    match seconds.checked_add(i32::from(seconds % 60 == 59))? {
-        seconds if (DAY - HOUR..=DAY + HOUR).contains(&seconds) => Some(DAY),
-        seconds => (1..DAY).contains(&seconds).then_some(seconds),
     }
 }
 
@@ -145,75 +130,4 @@ fn clash(entries: &[Entry], duration: i32) -> Option<([u32; 2], String)> {
         };
         Some(([a.line, b.line], cause))
     })
-}
-
-fn infer_durations(drafts: &mut [Draft], known: &Known, noun: &str) -> Result<(), FormatError> {
-    // Whether a variable's stamps all begin days, and the first and last of them.
-    let mut spans = HashMap::<String, (bool, i64, i64)>::new();
-    for draft in drafts.iter().filter(|draft| draft.duration.is_none()) {
-        let (midnights, first, last) =
-            spans
-                .entry(draft.variable.clone())
-                .or_insert((true, i64::MAX, i64::MIN));
-        *midnights = *midnights
-            && draft
-                .entries
-                .iter()
-                .all(|entry| known.zone.starts_day(entry.stamp));
-        *first = draft.entries[0].stamp.min(*first);
-        *last = draft.entries[draft.entries.len() - 1].stamp.max(*last);
-    }
-    for draft in drafts.iter_mut().filter(|draft| draft.duration.is_none()) {
-        let stored = known
-            .durations
-            .get(&(draft.station.clone(), draft.variable.clone()));
-        let stored = stored.map_or(&[][..], Vec::as_slice);
-        let (midnights, first, last) = spans[&draft.variable];
-        let duration = match stored {
-            [DAY] if midnights => Some(DAY),
-            _ if midnights && first < last => {
-                (stored.is_empty() || stored.contains(&DAY)).then_some(DAY)
-            }
-            _ => short_duration(&draft.entries, stored, &known.zone),
-        };
-        draft.duration = Some(duration.ok_or_else(|| {
-            FormatError::Invalid(format!(
-                "{noun} {}: the times do not show how long readings of {} at station {} last; set duration, as in duration=1d, 1h or 15m",
-                draft.entries[0].line,
-                draft.variable,
-                quoted(&draft.station)
-            ))
-        })?);
-    }
-    Ok(())
-}
-
-/// An hour or less. Wider spacing is taken for gaps, unless it could mean daily samples.
-fn short_duration(entries: &[Entry], stored: &[i32], zone: &Zone) -> Option<i32> {
-    let gaps = entries
-        .array_windows()
-        .map(|[a, b]| b.stamp - a.stamp)
-        .filter(|&gap| gap > 0);
-    if gaps.clone().count() >= 2 && gaps.clone().all(|gap| gap >= i64::from(DAY - HOUR)) {
-        return None;
-    }
-    let mut counts = BTreeMap::<i32, usize>::new();
-    for gap in gaps.filter(|&gap| gap < i64::from(HOUR + 30)) {
-        let rounded = if gap < 55 { gap } else { (gap + 30) / 60 * 60 };
-        *counts.entry(rounded as i32).or_default() += 1;
-    }
-    let commonest = counts.iter().rev().max_by_key(|&(_, count)| count);
-    let stored: Vec<_> = stored
-        .iter()
-        .filter(|&&duration| duration <= HOUR)
-        .collect();
-    let is_on_the_hour =
-        |entry: &Entry| entry.stamp % i64::from(HOUR) == 0 || zone.at(entry.stamp).minute() == 0;
-    match (commonest, &stored[..]) {
-        // One wide gap in a short update is a missed sample, not a new duration.
-        (Some((&gap, 1)), &[&usual]) if gap % usual == 0 && gap < HOUR => Some(usual),
-        (Some((&gap, _)), _) => Some(gap),
-        (None, &[&usual]) => Some(usual),
-        (None, _) => entries.iter().all(is_on_the_hour).then_some(HOUR),
-    }
 }

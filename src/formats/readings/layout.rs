@@ -2,7 +2,7 @@
 
 use super::{Understood, UploadOptions};
 use crate::air::pollutants::Pollutant;
-use crate::formats::columns::Column;
+use crate::formats::columns::{Column, END, END_DATE};
 use crate::formats::error::{FormatError, quoted};
 use crate::formats::table::Table;
 
@@ -68,7 +68,7 @@ impl Layout {
         let [unit, instrument, duration, status] =
             ["unit", "instrument", "duration", "status"].map(|name| table.find(name));
         let [end, lon, lat, station_name] =
-            ["interval_end", "lon", "lat", "station_name"].map(|name| table.find(name));
+            [END, "lon", "lat", "station_name"].map(|name| table.find(name));
         let position = lon.zip(lat);
         let roles = [
             end,
@@ -78,6 +78,7 @@ impl Layout {
             station,
             Some(time),
             table.find("date"),
+            table.find(END_DATE),
             variable,
             unit,
             instrument,
@@ -95,11 +96,7 @@ impl Layout {
                 .columns
                 .insert(column.heading.clone(), is_used.then(|| column.name.clone()));
             if !is_used {
-                understood.notes.extend(caution(
-                    column,
-                    options,
-                    end.is_some() || duration.is_some(),
-                ));
+                understood.notes.extend(caution(column, options));
             }
         }
         Ok(Self {
@@ -123,29 +120,22 @@ impl Layout {
 }
 
 /// A note on a column that is passed over, though it may bear on when the readings were taken.
-fn caution(column: &Column, options: &UploadOptions, has_lengths: bool) -> Option<String> {
-    let advice = match column.name.as_str() {
-        "end" | "end_time" | "end_date" | "date_end"
-            if !has_lengths && options.duration.is_none() =>
-        {
-            "if it ends each reading, check durations, or set columns=interval_end:HEADING"
-        }
-        "timezone" | "time_zone" | "tz" if options.time_zone.is_none() => {
-            "if it names the clock of times without an offset, set time_zone"
-        }
-        _ => return None,
-    };
-    Some(format!(
-        "the column {} was not used; {advice}",
-        quoted(&column.heading)
-    ))
+fn caution(column: &Column, options: &UploadOptions) -> Option<String> {
+    let is_zone = ["timezone", "time_zone", "tz"].contains(&column.name.as_str());
+    (is_zone && options.time_zone.is_none()).then(|| {
+        format!(
+            "the column {} was not used; if it names the clock of times without an offset, set time_zone",
+            quoted(&column.heading)
+        )
+    })
 }
 
 /// The pollutants, and other columns unless they hold mostly text.
 fn numeric_columns(table: &Table) -> Result<Vec<usize>, FormatError> {
     let columns = table.columns();
-    let candidates =
-        (0..columns.len()).filter(|&at| !columns[at].name.is_empty() && !columns[at].has_role());
+    let candidates = (0..columns.len()).filter(|&at| {
+        !["", END, END_DATE].contains(&columns[at].name.as_str()) && !columns[at].has_role()
+    });
     let mut leads: Vec<(usize, i32)> = candidates.map(|at| (at, 0)).collect();
     let mut survey = table.reopen()?;
     let is_pollutant = |at: usize| Pollutant::parse(&columns[at].name).is_some();

@@ -2,10 +2,12 @@
 
 mod clock;
 mod collect;
+mod ends;
 mod intervals;
 mod layout;
 mod report;
 mod sites;
+mod spacing;
 mod variables;
 
 use std::collections::HashMap;
@@ -81,6 +83,8 @@ pub struct Known {
     pub units: HashMap<String, Option<Unit>>,
     /// The durations stored for each station and variable.
     pub durations: HashMap<(String, String), Vec<i32>>,
+    /// The start of the latest reading that lasts a day, for each station and variable.
+    pub latest_days: HashMap<(String, String), i64>,
 }
 
 pub struct Upload {

@@ -6,8 +6,9 @@ use tiff::TiffError;
 use tiff::decoder::{Decoder, DecodingResult};
 use tiff::tags::Tag;
 
-use super::{Options, check_size, invalid, times};
+use super::{Labelled, Options, check_size, invalid, times};
 use crate::air::calendar::Zone;
+use crate::air::units::Unit;
 use crate::formats::columns::variable_name;
 use crate::formats::error::{FormatError, quoted};
 use crate::formats::source::{Raw, Source};
@@ -36,6 +37,7 @@ impl From<TiffError> for FormatError {
 #[derive(Clone)]
 struct Band {
     name: String,
+    unit: Option<Unit>,
     scale: f64,
     offset: f64,
 }
@@ -53,7 +55,7 @@ pub(super) fn read(
     source: &Source,
     options: &Options,
     zone: &Zone,
-) -> Result<Vec<(String, Surface)>, FormatError> {
+) -> Result<Vec<Labelled>, FormatError> {
     let mut tiff = Decoder::new(source.raw()?)?;
     let (nx, ny) = tiff
         .dimensions()
@@ -100,6 +102,7 @@ pub(super) fn read(
         };
         (
             name,
+            bands[first].unit.clone(),
             Surface::new(nodes.clone(), intervals.clone(), values.collect()),
         )
     };
@@ -125,6 +128,7 @@ fn bands(tiff: &mut Tiff) -> Result<Vec<Band>, FormatError> {
     let mut bands = vec![
         Band {
             name: String::new(),
+            unit: None,
             scale: 1.0,
             offset: 0.0
         };
@@ -153,6 +157,7 @@ fn bands(tiff: &mut Tiff) -> Result<Vec<Band>, FormatError> {
         };
         match item.attribute("role") {
             Some("description") => band.name = variable_name(text),
+            Some("unittype") if !text.is_empty() => band.unit = Some(Unit::parse(text)),
             Some("scale") => band.scale = number()?,
             Some("offset") => band.offset = number()?,
             _ => {}

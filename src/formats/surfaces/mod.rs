@@ -14,6 +14,7 @@ use super::error::{FormatError, quoted};
 use super::source::Source;
 use super::table::{Dialect, Table, check_name};
 use crate::air::calendar::Zone;
+use crate::air::units::Unit;
 use crate::models::surface::{MAX_SURFACE_VALUES, Nodes, Surface};
 
 /// The most surfaces in one network.
@@ -36,6 +37,8 @@ pub struct Options {
 #[schema(as = Surface)]
 pub struct Summary {
     pub name: String,
+    /// As its heading or band states it, or else as the surface that it replaced had it.
+    pub unit: Option<String>,
     /// Columns and rows, or null for scattered points.
     pub grid: Option<[usize; 2]>,
     pub nodes: usize,
@@ -54,6 +57,9 @@ pub struct Summary {
     pub min: f32,
     pub max: f32,
 }
+
+/// A surface with the name and the unit that its file gives it.
+type Labelled = (String, Option<Unit>, Surface);
 
 pub fn read(
     source: Source,
@@ -81,10 +87,10 @@ pub fn read(
         surfaces
             .iter_mut()
             .zip(names.split(','))
-            .for_each(|((name, _), given)| *name = variable_name(given));
+            .for_each(|((name, ..), given)| *name = variable_name(given));
     }
     let mut read: Vec<(Summary, Surface)> = Vec::new();
-    for (name, surface) in surfaces {
+    for (name, unit, surface) in surfaces {
         check_name(&name).map_err(|cause| {
             invalid(format!(
                 "the name of covariate {} {cause}; set name",
@@ -97,12 +103,21 @@ pub fn read(
                 quoted(&name)
             )));
         }
-        read.push((summarise(name, &surface, zone)?, surface));
+        let unit = unit.map(|unit| unit.to_string());
+        if let Some(Err(cause)) = unit.as_deref().map(check_name) {
+            return Err(invalid(format!("the unit of {} {cause}", quoted(&name))));
+        }
+        read.push((summarise(name, unit, &surface, zone)?, surface));
     }
     Ok(read)
 }
 
-fn summarise(name: String, surface: &Surface, zone: &Zone) -> Result<Summary, FormatError> {
+fn summarise(
+    name: String,
+    unit: Option<String>,
+    surface: &Surface,
+    zone: &Zone,
+) -> Result<Summary, FormatError> {
     let (values, intervals) = (surface.values(), surface.intervals());
     let [min, max] = [f32::min, f32::max].map(|pick| values.iter().copied().fold(f32::NAN, pick));
     if min.is_nan() {
@@ -119,6 +134,7 @@ fn summarise(name: String, surface: &Surface, zone: &Zone) -> Result<Summary, Fo
     }
     Ok(Summary {
         name,
+        unit,
         grid: match surface.nodes() {
             Nodes::Grid { lon, lat } => Some([lon.len(), lat.len()]),
             Nodes::Points(_) => None,

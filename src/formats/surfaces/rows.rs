@@ -2,8 +2,10 @@
 
 use indexmap::IndexSet;
 
-use super::{Span, check_size, invalid, times};
+use super::{Labelled, Span, check_size, invalid, times};
 use crate::air::calendar::Zone;
+use crate::air::pollutants::Pollutant;
+use crate::air::units::Unit;
 use crate::formats::error::FormatError;
 use crate::formats::table::Table;
 use crate::models::surface::{MAX_SURFACE_VALUES, Nodes, Surface};
@@ -17,7 +19,7 @@ pub(super) fn read(
     mut table: Table,
     mut span: Option<Span>,
     zone: &Zone,
-) -> Result<Vec<(String, Surface)>, FormatError> {
+) -> Result<Vec<Labelled>, FormatError> {
     let (lon, lat, time) = (
         table.require("lon")?,
         table.require("lat")?,
@@ -38,6 +40,16 @@ pub(super) fn read(
     if span.is_some() && time.is_none() {
         return Err(invalid("step is set, but the table has no time column"));
     }
+    let mut units: Vec<_> = (columns.iter())
+        .map(|(at, _)| table.columns()[*at].unit.clone())
+        .collect();
+    // As with readings, a column of units speaks of the pollutants, or of a table's only covariate.
+    let unit_columns: Vec<_> = (columns.iter())
+        .map(|(_, name)| {
+            let is_meant = columns.len() == 1 || Pollutant::parse(name).is_some();
+            table.find("unit").filter(|_| is_meant)
+        })
+        .collect();
     let (mut places, mut seconds) = (IndexSet::new(), IndexSet::new());
     let (mut rows, mut cells) = (Vec::new(), Vec::new());
     while table.advance()? {
@@ -68,8 +80,28 @@ pub(super) fn read(
             )));
         }
         rows.push([place as u32, layer as u32, table.place().1 as u32]);
-        for (column, _) in &columns {
-            let number = table.measurement(*column, None)?;
+        for (index, (column, name)) in columns.iter().enumerate() {
+            let mut number = table.measurement(*column, None)?;
+            let stated = unit_columns[index].filter(|&at| !table.is_missing(at));
+            if let Some((value, at)) = number.as_mut().zip(stated) {
+                let stated = Unit::parse(table.text(at));
+                let unit = units[index].get_or_insert_with(|| stated.clone());
+                if stated != *unit {
+                    let is_headed = table.columns()[*column].unit.is_some();
+                    let factor = stated.factor_to_stored(name, &unit.to_string()).ok();
+                    *value *= factor
+                        .filter(|&it| it == 1.0 || !is_headed)
+                        .ok_or_else(|| {
+                            let unit = unit.to_string();
+                            table.invalid(
+                                at,
+                                format_args!(
+                                    "differs from {unit:.60}, the unit of {name:.60} above it"
+                                ),
+                            )
+                        })?;
+                }
+            }
             cells.push(number.map_or(f32::NAN, |value| value as f32));
         }
     }
@@ -118,6 +150,7 @@ pub(super) fn read(
         }
         surfaces.push((
             name.clone(),
+            units[index].take(),
             Surface::new(nodes.clone(), intervals.clone(), values),
         ));
     }

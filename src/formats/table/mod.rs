@@ -97,10 +97,10 @@ impl Table {
                 "the table has more than {MAX_COLUMNS} columns"
             )));
         }
-        let mapping = if shape.is_some() {
-            Mapping::default()
-        } else {
-            mapping
+        let mapping = match (&shape, &hints) {
+            (Some(_), _) => Mapping::default(),
+            (None, Some(_)) => mapping.with_interval(&headings),
+            (None, None) => mapping,
         };
         let columns = mapping.columns(&headings)?;
         let usual_order = shape

@@ -7,6 +7,16 @@ use crate::formats::numbers::{self, Number};
 use crate::stats::sphere::Position;
 
 impl Table {
+    fn parse_number(&self, column: usize) -> Number {
+        let is_typed = || self.row[column].ends_with(numbers::TYPED);
+        match numbers::parse(self.text(column)) {
+            Number::Certain(value, Some(_)) | Number::Ambiguous(value, _) if is_typed() => {
+                Number::Certain(value, None)
+            }
+            number => number,
+        }
+    }
+
     /// Whether a cell holds something that is neither a number nor a mark for a missing one.
     pub fn is_text(&self, column: usize) -> bool {
         numbers::parse(self.text(column)) == Number::Text
@@ -18,7 +28,7 @@ impl Table {
 
     /// A finite number, or `None` for a blank or a word such as `NA`.
     pub fn number(&mut self, column: usize) -> Result<Option<f64>, FormatError> {
-        match numbers::parse(self.text(column)) {
+        match self.parse_number(column) {
             Number::Missing => Ok(None),
             Number::Certain(value, _) => Ok(Some(value)),
             Number::Text => Err(self.invalid(column, "is not a number")),
@@ -56,7 +66,7 @@ impl Table {
                     .enumerate()
                     .filter(|(_, mark)| mark.is_none())
                 {
-                    if let Number::Certain(_, proven) = numbers::parse(survey.text(at)) {
+                    if let Number::Certain(_, proven) = survey.parse_number(at) {
                         *mark = proven;
                     }
                 }

@@ -2,6 +2,7 @@
 
 use super::Table;
 use crate::air::calendar::Zone;
+use crate::formats::columns::{END, END_DATE};
 use crate::formats::error::{FormatError, quoted};
 use crate::formats::stamps::{self, DateOrder, Stamp, StampError};
 
@@ -36,6 +37,26 @@ impl Table {
         Ok(stamp)
     }
 
+    /// The end of an interval. A bare time of day without a date of its own is the next one after `start`.
+    pub(in crate::formats) fn end_stamp(
+        &mut self,
+        column: usize,
+        start: Stamp,
+    ) -> Result<Stamp, FormatError> {
+        let text = self.stamp_text(column);
+        if !is_bare_time(text.trim_start()) {
+            return self.stamp(column);
+        }
+        let mut end = stamps::parse(&format!("{} {text}", start.clock.date()), None)
+            .map_err(|cause| self.invalid(column, cause))?;
+        if end.clock < start.clock {
+            end.clock = end
+                .clock
+                .saturating_add(jiff::SignedDuration::from_hours(24));
+        }
+        Ok(end)
+    }
+
     /// The zone that the heading of a time, or of its date, names.
     pub(in crate::formats) fn clock(&self, column: usize) -> Result<Option<Zone>, FormatError> {
         let own = [Some(column), self.find("date")]
@@ -54,12 +75,12 @@ impl Table {
 
     fn stamp_text(&self, column: usize) -> std::borrow::Cow<'_, str> {
         let text = self.text(column);
-        match text
-            .bytes()
-            .take(3)
-            .any(|byte| byte == b':')
-            .then(|| self.find("date"))
-        {
+        let date = if self.columns[column].name == END {
+            END_DATE
+        } else {
+            "date"
+        };
+        match is_bare_time(text).then(|| self.find(date)) {
             Some(Some(date)) => format!("{} {text}", self.text(date)).into(),
             _ => text.into(),
         }
@@ -78,4 +99,8 @@ impl Table {
         }
         Ok(None)
     }
+}
+
+fn is_bare_time(text: &str) -> bool {
+    text.bytes().take(3).any(|byte| byte == b':')
 }
