@@ -8809,6 +8809,11 @@ components:
           - string
           - 'null'
           description: The start of the last time.
+        unit:
+          type:
+          - string
+          - 'null'
+          description: As its heading or band states it, or else as the surface that it replaced had it.
     SurfaceReport:
       type: object
       required:
@@ -9896,6 +9901,11 @@ components:
                 - string
                 - 'null'
                 description: The start of the last time.
+              unit:
+                type:
+                - string
+                - 'null'
+                description: As its heading or band states it, or else as the surface that it replaced had it.
         unit:
           type:
           - string
