@@ -1,5 +1,7 @@
 //! What a column's heading means, however it is spelled.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::error::{FormatError, quoted};
 use super::stamps;
 use crate::air::calendar::Zone;
@@ -231,7 +233,8 @@ pub fn variable_name(text: &str) -> String {
 }
 
 pub(super) fn plain(text: &str) -> String {
-    let lower = text.chars().map(narrow).collect::<String>().to_lowercase();
+    // macOS writes an accent apart from its letter, where it would count as punctuation.
+    let lower = text.nfc().map(narrow).collect::<String>().to_lowercase();
     let words = lower
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty());

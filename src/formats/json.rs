@@ -142,7 +142,14 @@ impl Json {
             Ok(value) => Ok(value),
             Err(error) if error.is_io() => Err(std::io::Error::from(error).into()),
             Err(error) => {
-                Err(self.invalid(&format!("not a JSON object: {:.200}", error.to_string())))
+                let cause = error.to_string();
+                let hint = match cause.starts_with("expected value") {
+                    true => {
+                        "; JSON allows no NaN, Infinity or trailing comma, and writes a missing number as null"
+                    }
+                    false => "",
+                };
+                Err(self.invalid(&format!("not a JSON object: {cause:.200}{hint}")))
             }
         }
     }

@@ -105,6 +105,18 @@ fn a_quote_left_open_is_refused_and_does_not_swallow_rows() {
 }
 
 #[test]
+fn an_accent_apart_from_its_letter_gives_the_same_name() {
+    let text = "station,time,Tempe\u{301}rature\nA,2024-01-01,3";
+    assert_eq!(values(text), ["température=3"]);
+}
+
+#[test]
+fn nan_in_json_is_named_as_the_cause() {
+    let text = r#"[{"station":"A","time":"2024-01-01","pm10":NaN}]"#;
+    assert_refused(upload(text, ""), "no NaN");
+}
+
+#[test]
 fn a_title_in_brackets_is_not_json() {
     assert_eq!(
         values("[Daily export]\nstation,time,pm10\nA,2024-01-01,3"),
