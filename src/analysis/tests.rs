@@ -20,7 +20,12 @@ struct Linear {
 }
 
 impl Predictor for Linear {
-    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
+    fn predict(
+        &self,
+        targets: &Targets,
+        target: Target,
+        _: Option<usize>,
+    ) -> Result<Marginals, ModelError> {
         let Targets {
             places,
             cells,

@@ -15,11 +15,7 @@ pub struct Completed {
 }
 
 pub fn complete(data: &Dataset) -> Result<Completed, ModelError> {
-    let sites: Vec<_> = data
-        .stations
-        .iter()
-        .map(|station| station.position.cartesian())
-        .collect();
+    let sites = data.sites();
     let mut completed = Completed {
         values: Vec::new(),
         notes: Vec::new(),

@@ -81,6 +81,14 @@ impl Dataset {
             .ok()
     }
 
+    /// The stations in Cartesian kilometres.
+    pub fn sites(&self) -> Vec<[f64; 3]> {
+        self.positions()
+            .into_iter()
+            .map(Position::cartesian)
+            .collect()
+    }
+
     pub fn positions(&self) -> Vec<Position> {
         self.stations
             .iter()

@@ -102,18 +102,18 @@ impl Marginals {
 
 pub trait Predictor: Send + Sync {
     /// A row for each of at most [`MAX_CELLS_PER_CALL`] cells, in their order. May use threads.
-    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError>;
-
-    /// As [`Self::marginals`], but each cell knows only the readings up to `lead` steps before it.
     ///
-    /// The default suits a model that does not condition on the data that it is opened with.
-    fn forecasts(
+    /// With a `lead`, each cell knows only the readings up to that many steps before it.
+    fn predict(
         &self,
         targets: &Targets,
         target: Target,
-        _lead: usize,
-    ) -> Result<Marginals, ModelError> {
-        self.marginals(targets, target)
+        lead: Option<usize>,
+    ) -> Result<Marginals, ModelError>;
+
+    /// Given all the readings.
+    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
+        self.predict(targets, target, None)
     }
 
     /// The same fit on newer data, if that can be had more cheaply than by opening it afresh.
@@ -124,7 +124,7 @@ pub trait Predictor: Send + Sync {
     /// Joint realisations. The same scene and seed give the same numbers on any number of threads.
     fn simulate(&self, _scene: &Scene, _collector: &dyn Collector) -> Result<(), ModelError> {
         Err(ModelError::Invalid(
-            "this model gives no joint draws: fit a Bayesian one, sis or stsis".into(),
+            "this model gives no joint draws: fit a Bayesian one, gam, sis or stsis".into(),
         ))
     }
 

@@ -46,8 +46,7 @@ pub fn starts(segments: Option<&Segments>, data: &Dataset) -> Result<Vec<i64>, M
         Some(Segments::Each(Period::Year)) => data.calendar.local(*step).year() as usize,
         _ => boundaries.partition_point(|start| start <= step),
     };
-    let with_readings =
-        (0..data.steps).filter(|&step| data.row(step).iter().any(|value| !value.is_nan()));
+    let with_readings = data.steps_with_readings();
     let mut starts: Vec<i64> = with_readings.map(|step| data.first + step as i64).collect();
     starts.dedup_by_key(|step| segment(step));
     match starts.len() {

@@ -40,9 +40,7 @@ impl ModelKind {
     pub fn name(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().into()
     }
-}
 
-impl ModelKind {
     pub fn is_indicator(self) -> bool {
         matches!(self, Self::Sis | Self::Stsis)
     }

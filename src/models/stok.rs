@@ -112,8 +112,13 @@ struct Kriger {
     data: Arc<Dataset>,
 }
 
-impl Kriger {
-    fn predict(&self, targets: &Targets, target: Target, lead: Option<usize>) -> Marginals {
+impl Predictor for Kriger {
+    fn predict(
+        &self,
+        targets: &Targets,
+        target: Target,
+        lead: Option<usize>,
+    ) -> Result<Marginals, ModelError> {
         let Learned {
             transform,
             ref variogram,
@@ -140,28 +145,13 @@ impl Kriger {
             (estimate as f32, variance.sqrt() as f32)
         });
         let (means, sds) = moments.unzip();
-        Marginals::Mixtures(Mixtures {
+        Ok(Marginals::Mixtures(Mixtures {
             rows: targets.cells.len(),
             components: 1,
             means,
             sds,
             transform,
-        })
-    }
-}
-
-impl Predictor for Kriger {
-    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
-        Ok(self.predict(targets, target, None))
-    }
-
-    fn forecasts(
-        &self,
-        targets: &Targets,
-        target: Target,
-        lead: usize,
-    ) -> Result<Marginals, ModelError> {
-        Ok(self.predict(targets, target, Some(lead)))
+        }))
     }
 
     fn memory_bytes(&self) -> usize {

@@ -39,11 +39,18 @@ impl Ascent {
         Some(ascent)
     }
 
-    /// Whether a point lies well outside this mode.
-    pub fn is_far_from(&self, point: &DVector<f64>) -> bool {
-        let offset = point - &self.point;
-        (0..offset.len())
-            .any(|axis| offset[axis].powi(2) > 9.0 * self.covariance[(axis, axis)] + 0.25)
+    /// Whether it stands well outside each of some modes.
+    pub fn is_apart_from<'a>(&self, modes: impl IntoIterator<Item = &'a Self>) -> bool {
+        modes.into_iter().all(|mode| {
+            let offset = &self.point - &mode.point;
+            (0..offset.len())
+                .any(|axis| offset[axis].powi(2) > 9.0 * mode.covariance[(axis, axis)] + 0.25)
+        })
+    }
+
+    /// Laplace's estimate for a mode of this log density, up to a constant.
+    pub fn log_mass(&self, height: f64) -> f64 {
+        height + 0.5 * self.covariance.determinant().ln()
     }
 
     /// Takes up to `steps` quasi-Newton (BFGS) steps, and stops when the mode is expected to be only `negligible` higher.

@@ -64,8 +64,13 @@ impl Rotation {
         (0..self.stations()).map(of_station).collect()
     }
 
-    /// Summarises a panel. With `levels`, stations' levels are set aside for [`Reduced::with_levels`].
-    pub fn reduce(&self, panel: &Matrix, regressors: &Regressors, levels: bool) -> Reduced {
+    /// Summarises a panel whose levels, if any, have the covariance `lasting`. `None` if that is not positive definite.
+    pub fn reduce(
+        &self,
+        panel: &Matrix,
+        regressors: &Regressors,
+        lasting: Option<&Matrix>,
+    ) -> Option<Reduced> {
         let stations = self.stations();
         let shared = regressors.series.len();
         // Each column becomes a loading per series times one of the filters' inputs.
@@ -106,65 +111,59 @@ impl Rotation {
             gram[(j, i)] = gram[(i, j)];
         }
         let log_det = self.filters.steps() as f64 * self.white_log_det + self.filters.log_det;
-        let mut rest = Evidence { gram, log_det };
-        let levels = levels.then(|| {
-            let sizes: Vec<f64> = products.col_as_slice(0)[..stations]
-                .iter()
-                .map(|p| p.sqrt())
-                .collect();
-            let scores = Matrix::from_fn(stations, count, |series, column| {
-                loadings[(series, column)] * products[(series, pair(0, sources[column]))]
-                    / sizes[series]
+        let mut evidence = Evidence { gram, log_det };
+        let Some(lasting) = lasting else {
+            return Some(Reduced {
+                evidence,
+                levels: None,
             });
-            add_gram(&mut rest.gram, -1.0, &scores);
-            rest.log_det +=
-                2.0 * sizes.iter().map(|size| size.ln()).sum::<f64>() - self.white_log_det;
-            let root = Matrix::from_fn(stations, stations, |i, j| self.back[(i, j)] / sizes[j]);
-            Levels {
-                estimates: product(root.as_ref(), scores.as_ref()),
-                error: product(root.as_ref(), root.transpose()),
-                root,
-            }
+        };
+
+        // The series' levels are taken out, and put back as stations' estimated levels with their errors.
+        let sizes: Vec<f64> = products.col_as_slice(0)[..stations]
+            .iter()
+            .map(|p| p.sqrt())
+            .collect();
+        let scores = Matrix::from_fn(stations, count, |series, column| {
+            loadings[(series, column)] * products[(series, pair(0, sources[column]))]
+                / sizes[series]
         });
-        Reduced { rest, levels }
+        add_gram(&mut evidence.gram, -1.0, &scores);
+        let root = Matrix::from_fn(stations, stations, |i, j| self.back[(i, j)] / sizes[j]);
+        let factor = linalg::cholesky(lasting + product(root.as_ref(), root.transpose()))?;
+        let mut estimates = product(root.as_ref(), scores.as_ref());
+        linalg::solve_lower(&factor, estimates.as_mut());
+        add_gram(&mut evidence.gram, 1.0, &estimates);
+        evidence.log_det += 2.0 * sizes.iter().map(|size| size.ln()).sum::<f64>()
+            - self.white_log_det
+            + linalg::log_det(&factor);
+        Some(Reduced {
+            evidence,
+            levels: Some(Levels { root, factor }),
+        })
     }
 }
 
-/// Each station's estimated level in every column, and the covariance of those estimates.
+/// Roots of the covariance of the levels' errors, and of that plus K.
 struct Levels {
-    estimates: Matrix,
-    error: Matrix,
     root: Matrix,
+    factor: Matrix,
 }
 
 pub struct Reduced {
-    /// The whole evidence if no levels were set aside.
-    pub rest: Evidence,
+    pub evidence: Evidence,
     levels: Option<Levels>,
 }
 
 impl Reduced {
-    /// The evidence when levels have this covariance.
-    pub fn with_levels(&self, lasting: Matrix) -> Option<(Evidence, LevelFactor)> {
-        let levels = self.levels.as_ref()?;
-        let factor = linalg::cholesky(lasting + &levels.error)?;
-        let mut scores = levels.estimates.clone();
-        linalg::solve_lower(&factor, scores.as_mut());
-        let mut evidence = self.rest.clone();
-        add_gram(&mut evidence.gram, 1.0, &scores);
-        evidence.log_det += linalg::log_det(&factor);
-        Some((evidence, LevelFactor(factor)))
-    }
-
     /// Maps series' standardised levels to values that are independent once K is allowed for.
-    pub fn level_whitener(&self, factor: &LevelFactor) -> Option<Matrix> {
-        let mut whitener = self.levels.as_ref()?.root.clone();
-        linalg::solve_lower(&factor.0, whitener.as_mut());
+    pub fn level_whitener(&self) -> Option<Matrix> {
+        let Levels { root, factor } = self.levels.as_ref()?;
+        let mut whitener = root.clone();
+        linalg::solve_lower(factor, whitener.as_mut());
         Some(whitener)
     }
 }
-
-pub struct LevelFactor(Matrix);
 
 pub fn add_gram(gram: &mut DMatrix<f64>, scale: f64, scores: &Matrix) {
     let count = gram.nrows();

@@ -10,7 +10,6 @@ use rand::RngExt;
 
 use super::kalman::{Belief, Ensemble, StateSpace, Update};
 use super::linalg::{self, Matrix, add_product, product};
-
 use super::random::{Stream, normals};
 
 const CHECKPOINT_BYTES: usize = 16 << 20;

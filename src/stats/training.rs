@@ -132,10 +132,7 @@ impl<'a, W: Walker> Trainer<'a, W> {
                 mode = start;
             }
             mode.measure_curvature(&density);
-            Some((
-                density(mode.point.as_slice())? + 0.5 * mode.covariance.determinant().ln(),
-                mode,
-            ))
+            Some((mode.log_mass(density(mode.point.as_slice())?), mode))
         };
         let mut found: Vec<_> = self
             .modes
@@ -147,11 +144,7 @@ impl<'a, W: Walker> Trainer<'a, W> {
         let least = found.first()?.0 - NEGLIGIBLE_MASS;
         let mut kept: Vec<Ascent> = Vec::new();
         for (mass, mode) in found {
-            if kept.is_empty()
-                || mass > least
-                    && kept.len() < CHAINS
-                    && kept.iter().all(|known| known.is_far_from(&mode.point))
-            {
+            if kept.is_empty() || mass > least && kept.len() < CHAINS && mode.is_apart_from(&kept) {
                 kept.push(mode);
             }
         }
@@ -210,7 +203,6 @@ impl<'a, W: Walker> Trainer<'a, W> {
         run.retune(0);
         // More steps make each evaluation count for more, until the draws are independent.
         let steps = (2.0 * wait).min((wait * cost as f64).sqrt()).ceil() as usize;
-
         let guide = Guide {
             emulator: emulator.clone(),
             proposal: run.proposal,

@@ -99,7 +99,6 @@ impl Transport {
                 images.push(image);
             }
         }
-
         transport
     }
 

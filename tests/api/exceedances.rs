@@ -65,7 +65,7 @@ fn known(realisation: usize, cell: usize, step: usize) -> f32 {
 struct Known(Arc<Mutex<usize>>);
 
 impl Predictor for Known {
-    fn marginals(&self, _: &Targets, _: Target) -> Result<Marginals, ModelError> {
+    fn predict(&self, _: &Targets, _: Target, _: Option<usize>) -> Result<Marginals, ModelError> {
         unreachable!("exceedances use joint draws only")
     }
 

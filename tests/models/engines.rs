@@ -1,12 +1,21 @@
 //! The nearest-neighbour engine is chosen when it should be, and agrees with the exact one.
 
+use std::sync::Arc;
+
+use hazefield::models;
 use hazefield::models::dataset::Dataset;
+use hazefield::models::predictor::{Place, Target};
+use hazefield::models::progress::Progress;
+use hazefield::models::scene::{Scene, gather};
+use hazefield::stats::moments::mean_and_sd;
 use hazefield::stats::random::stream;
 use hazefield::stats::sphere::Position;
 use serde_json::json;
 
 use crate::definitions::network;
-use crate::support::{assert_close, assert_refused, fit, ordinary, predict, simulated, spec};
+use crate::support::{
+    NoCovariates, assert_close, assert_refused, fit, ordinary, predict, simulated, spec,
+};
 
 /// Every third station reports on every third day only.
 fn with_samplers(mut data: Dataset) -> Dataset {
@@ -111,4 +120,70 @@ fn large_or_gappy_networks_get_the_nearest_neighbour_engine() {
         &noise(9, 1),
         "only the Bayesian",
     );
+}
+
+#[test]
+fn a_transect_has_no_seams_and_its_realisations_have_its_moments() {
+    const PLACES: usize = 1500;
+    const DRAWS: usize = 1024;
+    let truth = json!({"intercept": 12, "variance": 4, "range_km": 150, "rho": 0.7, "nugget": 1});
+    let data = Arc::new(simulated(
+        &spec("ar1_field", json!({})),
+        truth.clone(),
+        150,
+        3,
+    ));
+    let place = |index: usize| {
+        let along = 2.0 * index as f64 / PLACES as f64;
+        Place {
+            position: Position {
+                lon: 9.0 + along,
+                lat: 49.2 + 0.8 * along,
+            },
+            station: None,
+        }
+    };
+    let (places, progress): (Vec<_>, _) = ((0..PLACES).map(place).collect(), Progress::default());
+    let scene = Scene {
+        places: &places,
+        steps: &[data.first + 1],
+        wanted: None,
+        covariates: &NoCovariates,
+        target: Target::True,
+        continuous: false,
+        realisations: DRAWS,
+        seed: 1,
+        progress: &progress,
+    };
+    let [exact, nearest] = ["exact", "nearest_neighbour"].map(|engine| {
+        let pinned = spec(
+            "ar1_field",
+            json!({"engine": engine, "fixed": truth, "transform": "none"}),
+        );
+        models::open(&fit(&pinned, &data).state, Arc::clone(&data)).unwrap()
+    });
+    let [(expected, _), (means, sds)] = [&exact, &nearest].map(|predictor| {
+        predictor
+            .marginals(&scene.targets(&scene.cells(0)), Target::True)
+            .unwrap()
+            .mean_and_sd()
+    });
+    let error = |at: usize| (means[at] - expected[at]) / sds[at];
+    for at in 1..PLACES {
+        assert!(
+            error(at).abs() < 0.4 && (error(at) - error(at - 1)).abs() < 0.01,
+            "{} after {}",
+            error(at),
+            error(at - 1)
+        );
+    }
+    for (at, draws) in gather(&*nearest, &scene).unwrap().chunks(DRAWS).enumerate() {
+        let (mean, sd) = mean_and_sd(draws.iter().map(|&draw| f64::from(draw)));
+        assert_close(
+            "ar1_field",
+            (means[at], sds[at]),
+            (mean as f32, sd as f32),
+            0.15,
+        );
+    }
 }

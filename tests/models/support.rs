@@ -66,7 +66,7 @@ pub fn assert_refused(spec: &ModelSpec, data: &Dataset, cause: &str) {
     }
 }
 
-struct NoCovariates;
+pub struct NoCovariates;
 
 impl CovariateSource for NoCovariates {
     fn fill(&self, _: usize, _: &[Cell], _: &mut [f64]) -> Result<(), ModelError> {

@@ -193,10 +193,8 @@ impl Trial<'_> {
                 cells,
                 covariates,
             };
-            let marginals = match lead {
-                0 => predictor.marginals(&targets, Target::Reading)?,
-                _ => predictor.forecasts(&targets, Target::Reading, lead)?,
-            };
+            let marginals =
+                predictor.predict(&targets, Target::Reading, (lead > 0).then_some(lead))?;
             scored.extend(rows(readings, &marginals, self.threshold)?);
         }
         Ok(scored)

@@ -26,13 +26,6 @@ struct Learned {
     of_means: Errors,
 }
 
-fn sites(data: &Dataset) -> Vec<[f64; 3]> {
-    data.stations
-        .iter()
-        .map(|station| station.position.cartesian())
-        .collect()
-}
-
 fn station_mean(data: &Dataset, station: usize) -> f64 {
     data.series(station).map(|(_, value)| value).sum::<f64>() / data.series(station).count() as f64
 }
@@ -66,7 +59,7 @@ impl Model for Idw {
         _seed: u64,
         progress: &Progress,
     ) -> Result<Fit, ModelError> {
-        let (sites, width) = (sites(data), data.stations.len());
+        let (sites, width) = (data.sites(), data.stations.len());
         let means: Vec<f64> = (0..width)
             .map(|station| station_mean(data, station))
             .collect();
@@ -112,7 +105,7 @@ impl Model for Idw {
                 .iter()
                 .map(|mean| mean.unwrap_or(f64::NAN))
                 .collect(),
-            sites: sites(&data),
+            sites: data.sites(),
             learned,
             data,
         }))
@@ -126,12 +119,17 @@ struct IdwPredictor {
     data: Arc<Dataset>,
 }
 
-impl IdwPredictor {
-    fn predict(&self, targets: &Targets, uses_step: bool) -> Marginals {
+impl Predictor for IdwPredictor {
+    fn predict(
+        &self,
+        targets: &Targets,
+        _: Target,
+        lead: Option<usize>,
+    ) -> Result<Marginals, ModelError> {
         let (data, learned) = (&self.data, &self.learned);
         let predict = |cell: &Cell| {
             let place = targets.places[cell.place as usize].position.cartesian();
-            if uses_step && (data.first..=data.last()).contains(&cell.step) {
+            if lead.is_none() && (data.first..=data.last()).contains(&cell.step) {
                 let readings = data.row((cell.step - data.first) as usize);
                 let value = InverseDistance::new(place, &self.sites).average(readings);
                 if !value.is_nan() {
@@ -143,22 +141,9 @@ impl IdwPredictor {
                 &learned.of_means,
             )
         };
-        marginals(&targets.cells.par_iter().map(predict).collect::<Vec<_>>())
-    }
-}
-
-impl Predictor for IdwPredictor {
-    fn marginals(&self, targets: &Targets, _: Target) -> Result<Marginals, ModelError> {
-        Ok(self.predict(targets, true))
-    }
-
-    fn forecasts(
-        &self,
-        targets: &Targets,
-        _: Target,
-        lead: usize,
-    ) -> Result<Marginals, ModelError> {
-        Ok(self.predict(targets, lead == 0))
+        Ok(marginals(
+            &targets.cells.par_iter().map(predict).collect::<Vec<_>>(),
+        ))
     }
 
     fn memory_bytes(&self) -> usize {

@@ -119,15 +119,11 @@ struct PersistencePredictor {
 }
 
 impl Predictor for PersistencePredictor {
-    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
-        self.forecasts(targets, target, 1)
-    }
-
-    fn forecasts(
+    fn predict(
         &self,
         targets: &Targets,
         _: Target,
-        lead: usize,
+        lead: Option<usize>,
     ) -> Result<Marginals, ModelError> {
         let Learned {
             by_age,
@@ -139,13 +135,15 @@ impl Predictor for PersistencePredictor {
                 ModelError::Invalid("persistence repeats a station's last reading, so it cannot predict at a new or held-out site".into())
             })?;
             let step = cell.step - self.first;
-            Ok(match self.history.last(station, step - lead as i64) {
-                Some((at, value)) => {
-                    let younger = by_age.partition_point(|(age, _)| at + age < step as usize);
-                    (value, &by_age[younger.min(by_age.len() - 1)].1)
-                }
-                None => (*mean, of_mean),
-            })
+            Ok(
+                match self.history.last(station, step - lead.unwrap_or(1) as i64) {
+                    Some((at, value)) => {
+                        let younger = by_age.partition_point(|(age, _)| at + age < step as usize);
+                        (value, &by_age[younger.min(by_age.len() - 1)].1)
+                    }
+                    None => (*mean, of_mean),
+                },
+            )
         };
         let predictions = targets
             .cells

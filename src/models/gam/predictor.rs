@@ -172,7 +172,13 @@ impl GamPredictor {
 }
 
 impl Predictor for GamPredictor {
-    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
+    /// It has no memory of single readings, so a lead changes nothing.
+    fn predict(
+        &self,
+        targets: &Targets,
+        target: Target,
+        _: Option<usize>,
+    ) -> Result<Marginals, ModelError> {
         let blocks = self.map_blocks(targets, |cells, mut design| {
             let offsets = cells.iter().enumerate().map(|(row, cell)| {
                 let place = &targets.places[cell.place as usize];

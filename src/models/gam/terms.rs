@@ -51,8 +51,8 @@ impl Terms {
                 "gam has no readings to learn from".into(),
             ));
         }
-        let steps = (0..data.steps)
-            .filter(|step| (step * width..(step + 1) * width).any(|cell| seen(&cell)))
+        let steps = data
+            .steps_with_readings()
             .map(|step| (data.first + step as i64) as f64);
         let spline = |points: Matrix, size| Spline::new(&points, size).ok_or_else(failed);
         let (mut statics, mut varying) = (Vec::new(), Vec::new());

@@ -4,7 +4,7 @@ use super::imputed::{Imputed, Rotated};
 use super::posterior::{Method, Posterior};
 use crate::stats::chains::Walker;
 use crate::stats::random::Stream;
-use crate::stats::regression::CoefficientPosterior;
+use crate::stats::regression::{CoefficientPosterior, Evidence};
 
 /// The density at one point, with what went into it.
 #[derive(Clone)]
@@ -56,7 +56,7 @@ impl<'a> Chain<'a> {
     }
 
     pub fn move_to(&mut self, point: &[f64]) -> Option<()> {
-        self.current = Some(self.evaluate(point)?.1);
+        self.current = Some(self.evaluation(point)?);
         Some(())
     }
 
@@ -74,34 +74,39 @@ impl<'a> Chain<'a> {
         self.move_to(&point)
     }
 
-    /// `known` holds the exact engine's pieces at this point, if it has them.
-    fn evaluate_with(&self, point: &[f64], mut known: Option<Rotated>) -> Option<Evaluation> {
-        let Posterior {
-            problem,
-            parameters,
-            method,
-            ..
-        } = self.posterior;
-        let (placed, ratios) = (
-            problem.place(&parameters.values(point)),
-            &self.noise_ratios[..],
-        );
-        let evidence = match method {
-            Method::Independent(steps) => steps.evidence(placed.white(ratios))?,
+    fn evaluation(&self, point: &[f64]) -> Option<Evaluation> {
+        let (posterior, ratios) = (self.posterior, &self.noise_ratios[..]);
+        let problem = &posterior.problem;
+        let placed = problem.place(&posterior.parameters.values(point));
+        let (evidence, rotated) = match &posterior.method {
+            Method::Independent(steps) => (steps.evidence(placed.white(ratios))?, None),
             Method::Nearest(likelihood) => {
-                let columns = (&*self.posterior.regressors(&placed), &*problem.panel);
-                likelihood.evidence(problem, (&placed, ratios), columns, self.stride)?
+                let columns = (&*posterior.regressors(&placed), &*problem.panel);
+                (
+                    likelihood.evidence(problem, (&placed, ratios), columns, self.stride)?,
+                    None,
+                )
             }
             Method::Rotated => {
-                known = known.or_else(|| self.imputed.rotate(&placed, ratios));
-                known.as_mut()?.evidence(self.posterior, &placed)?
+                let rotated = self.imputed.rotate(&placed, ratios)?;
+                (rotated.evidence(posterior)?, Some(rotated))
             }
         };
-        let coefficients = problem.setup.prior.integrate(&evidence)?;
-        let log_density = coefficients.log_likelihood + parameters.log_prior(point);
+        self.weigh(point, &evidence, rotated)
+    }
+
+    /// Integrates out the coefficients, and adds the prior.
+    fn weigh(
+        &self,
+        point: &[f64],
+        evidence: &Evidence,
+        rotated: Option<Rotated>,
+    ) -> Option<Evaluation> {
+        let coefficients = self.posterior.problem.setup.prior.integrate(evidence)?;
+        let log_density = coefficients.log_likelihood + self.posterior.parameters.log_prior(point);
         log_density.is_finite().then(|| Evaluation {
             point: point.to_vec(),
-            rotated: known,
+            rotated,
             coefficients,
             log_density,
         })
@@ -156,7 +161,8 @@ impl<'a> Chain<'a> {
     pub fn redraw_gaps(&mut self, coefficients: &[f64], stream: &mut Stream) {
         if let Some(at) = self.rotated()
             && let Some((imputed, rotated)) = self.imputed.redraw(at, coefficients, stream)
-            && let Some(evaluation) = self.evaluate_with(self.point(), Some(rotated))
+            && let Some(evidence) = rotated.evidence(self.posterior)
+            && let Some(evaluation) = self.weigh(self.point(), &evidence, Some(rotated))
         {
             (self.imputed, self.current) = (imputed, Some(evaluation));
         }
@@ -175,7 +181,7 @@ impl Walker for Chain<'_> {
     }
 
     fn evaluate(&self, point: &[f64]) -> Option<(f64, Evaluation)> {
-        let evaluation = self.evaluate_with(point, None)?;
+        let evaluation = self.evaluation(point)?;
         Some((evaluation.log_density, evaluation))
     }
 

@@ -9,7 +9,7 @@ use crate::stats::linalg::Matrix;
 use crate::stats::precision::Precision;
 use crate::stats::random::Stream;
 use crate::stats::regression::{Evidence, Regressors};
-use crate::stats::rotation::{LevelFactor, Reduced, Rotation};
+use crate::stats::rotation::{Reduced, Rotation};
 use crate::stats::transport::{Frame, Transport};
 
 #[derive(Clone)]
@@ -26,10 +26,10 @@ pub struct Imputed<'a> {
 pub struct Rotated {
     rotation: Arc<Rotation>,
     regressors: Arc<Regressors>,
+    lasting: Option<Arc<Matrix>>,
     frame: Option<Arc<Frame>>,
     filled: Arc<Matrix>,
     reduced: Arc<Reduced>,
-    levels: Option<Arc<LevelFactor>>,
 }
 
 impl<'a> Imputed<'a> {
@@ -64,15 +64,15 @@ impl<'a> Imputed<'a> {
             Arc::new(frame)
         });
         let regressors = self.posterior.regressors(placed);
-        let reduced =
-            Arc::new(rotation.reduce(&filled, &regressors, placed.process.lasting.is_some()));
+        let lasting = placed.lasting().map(Arc::new);
+        let reduced = Arc::new(rotation.reduce(&filled, &regressors, lasting.as_deref())?);
         Some(Rotated {
             rotation: Arc::new(rotation),
             regressors,
             frame,
             filled,
             reduced,
-            levels: None,
+            lasting,
         })
     }
 
@@ -127,10 +127,11 @@ impl<'a> Imputed<'a> {
             stream,
         )
         .then_some(())?;
-        let reduced = Arc::new(
-            at.rotation
-                .reduce(&filled, &at.regressors, at.levels.is_some()),
-        );
+        let reduced = Arc::new(at.rotation.reduce(
+            &filled,
+            &at.regressors,
+            at.lasting.as_deref(),
+        )?);
         let following = self.following.as_ref().zip(at.frame.as_ref());
         let following = following.map(|((transport, _), frame)| {
             (Arc::clone(transport), frame.standardise(gaps, &filled))
@@ -155,15 +156,8 @@ impl<'a> Imputed<'a> {
 
 impl Rotated {
     /// It includes the Jacobian of gaps that follow the parameters.
-    pub fn evidence(&mut self, posterior: &Posterior, placed: &Placed) -> Option<Evidence> {
-        let mut evidence = match placed.lasting() {
-            None => self.reduced.rest.clone(),
-            Some(lasting) => {
-                let (evidence, levels) = self.reduced.with_levels(lasting)?;
-                self.levels = Some(Arc::new(levels));
-                evidence
-            }
-        };
+    pub fn evidence(&self, posterior: &Posterior) -> Option<Evidence> {
+        let mut evidence = self.reduced.evidence.clone();
         if posterior.integrates_gaps {
             posterior.gaps.integrate(
                 &mut evidence,
@@ -180,11 +174,7 @@ impl Rotated {
     }
 
     pub fn precision(&self) -> Precision<'_> {
-        let whitener = self
-            .levels
-            .as_ref()
-            .and_then(|levels| self.reduced.level_whitener(levels));
-        Precision::new(&self.rotation, whitener)
+        Precision::new(&self.rotation, self.reduced.level_whitener())
     }
 
     /// The filled panel less its linear terms.

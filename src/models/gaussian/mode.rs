@@ -19,8 +19,15 @@ const RIVAL_MARGIN: f64 = 10.0;
 /// Between updates of the gaps and noise ratios, a climb stops when it expects to gain less than the first; at the end, the second.
 const NEGLIGIBLE_GAINS: [f64; 2] = [0.5, 0.02];
 
+/// The share of its rounds that a search takes when it only serves to choose the transform, and when it follows such a one.
+const SCOUTING_EFFORT: f64 = 0.6;
+const FOLLOWING_EFFORT: f64 = 0.7;
+
 /// A search in progress, with a chain that stands at its point.
-type Search<'a> = (Chain<'a>, Ascent);
+struct Search<'a> {
+    chain: Chain<'a>,
+    ascent: Ascent,
+}
 
 /// Where a search ended, from which one under another transform can begin.
 pub struct Lead {
@@ -40,7 +47,7 @@ pub fn find<'a>(
     let effort = if leads.is_empty() || posterior.rough_stride() > 1 {
         1.0
     } else {
-        0.7
+        FOLLOWING_EFFORT
     };
     let found = refine(
         starts(posterior, leads, progress)?,
@@ -48,9 +55,10 @@ pub fn find<'a>(
         stream,
         progress,
     )?;
-    let (chain, least) = (found[0].1.0.clone(), found[0].0 - RIVAL_MARGIN);
+    let chain = found[0].1.chain.clone();
+    let least = found[0].0 - RIVAL_MARGIN;
     let rivals = found.into_iter().filter(|(mass, _)| *mass >= least);
-    Ok((chain, rivals.map(|(_, (_, mode))| mode).collect()))
+    Ok((chain, rivals.map(|(_, rival)| rival.ascent).collect()))
 }
 
 /// A chain near the best mode, for choosing the transform, and leads to all. A large network's needs no fine search.
@@ -62,16 +70,16 @@ pub fn near<'a>(
 ) -> Result<(Chain<'a>, Vec<Lead>), ModelError> {
     let mut found = starts(posterior, leads, progress)?;
     if posterior.rough_stride() == 1 {
-        found = refine(found, 0.6, stream, progress)?
+        found = refine(found, SCOUTING_EFFORT, stream, progress)?
             .into_iter()
             .map(|(_, search)| search)
             .collect();
     }
     let (best, start) = (
-        found[0].0.clone(),
+        found[0].chain.clone(),
         DVector::from_vec(posterior.parameters.start()),
     );
-    let lead = |(chain, mut ascent): Search| {
+    let lead = |Search { chain, mut ascent }| {
         ascent.point -= &start;
         Lead {
             ascent,
@@ -91,19 +99,16 @@ fn refine<'a>(
     let (count, mut found) = (starts.len() as f64, Vec::<(f64, Search)>::new());
     for (index, mut start) in starts.into_iter().enumerate() {
         let stage = progress.stage(index as f64 / count, (index + 1) as f64 / count);
-        let is_new = |ascent: &Ascent| {
-            found
-                .iter()
-                .all(|(_, (_, known))| known.is_far_from(&ascent.point))
-        };
+        let is_new =
+            |ascent: &Ascent| ascent.is_apart_from(found.iter().map(|(_, known)| &known.ascent));
         if search(&mut start, effort, &is_new, stream, &stage).is_some() {
             found.push((0.0, start));
         }
         progress.check()?;
     }
     if found.len() > 1 {
-        for (mass, (chain, mode)) in &mut found {
-            *mass = log_mass(chain, mode)?;
+        for (mass, search) in &mut found {
+            *mass = log_mass(search)?;
         }
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
     }
@@ -113,14 +118,13 @@ fn refine<'a>(
 }
 
 /// Laplace's estimate from the observed readings alone, since imputed gaps favour the mode that drew them.
-fn log_mass(chain: &Chain, mode: &Ascent) -> Result<f64, ModelError> {
+fn log_mass(Search { chain, ascent }: &Search) -> Result<f64, ModelError> {
     let Posterior {
         problem,
         parameters,
         ..
     } = chain.posterior;
-    let mut mass = 0.5 * mode.covariance.determinant().ln();
-    mass += noise::log_prior(chain.noise_ratios());
+    let mut mass = ascent.log_mass(noise::log_prior(chain.noise_ratios()));
     if !chain.posterior.imputes() {
         return Ok(mass + chain.log_density());
     }
@@ -148,15 +152,13 @@ fn starts<'a>(
                       noise_ratios,
                   }| {
         ascent.point += DVector::from_vec(parameters.start());
-        Some((
-            Chain::on_sample(posterior, ascent.point.as_slice(), noise_ratios, stride)?,
-            ascent,
-        ))
+        let chain = Chain::on_sample(posterior, ascent.point.as_slice(), noise_ratios, stride)?;
+        Some(Search { chain, ascent })
     };
     let begin = |start: Vec<f64>| {
         let chain = Chain::on_sample(posterior, &start, posterior.problem.noise_ratios(), stride)?;
         let ascent = Ascent::new(start, &density(&chain, progress))?;
-        Some((chain, ascent))
+        Some(Search { chain, ascent })
     };
     let mut starts: Vec<Search> = leads.into_iter().filter_map(resume).collect();
     if starts.is_empty() {
@@ -168,15 +170,21 @@ fn starts<'a>(
         );
     }
     if stride > 1 {
-        let approach = |(sample, mut ascent): Search| {
+        let approach = |Search {
+                            chain: sample,
+                            mut ascent,
+                        }| {
             ascent.climb(&density(&sample, progress), 100, NEGLIGIBLE_GAINS[1])?;
-            Some((Chain::new(posterior, ascent.point.as_slice())?, ascent))
+            Some(Search {
+                chain: Chain::new(posterior, ascent.point.as_slice())?,
+                ascent,
+            })
         };
         starts = starts.into_iter().filter_map(approach).collect();
-        starts.sort_by(|a, b| b.0.log_density().total_cmp(&a.0.log_density()));
+        starts.sort_by(|a, b| b.chain.log_density().total_cmp(&a.chain.log_density()));
         starts.dedup_by(|other, best| {
-            best.0.log_density() - other.0.log_density() > RIVAL_MARGIN * stride as f64
-                || !best.1.is_far_from(&other.1.point)
+            best.chain.log_density() - other.chain.log_density() > RIVAL_MARGIN * stride as f64
+                || !other.ascent.is_apart_from([&best.ascent])
         });
     }
     progress.check()?;
@@ -187,7 +195,7 @@ fn starts<'a>(
 
 /// Alternates between climbing and redrawing the gaps (stochastic EM). `None` if it fails, or leads to nothing new.
 fn search(
-    (chain, ascent): &mut Search,
+    Search { chain, ascent }: &mut Search,
     effort: f64,
     is_new: &dyn Fn(&Ascent) -> bool,
     stream: &mut Stream,
@@ -208,6 +216,7 @@ fn search(
     for round in 0..=rounds {
         progress.report(round as f64 / (rounds + 1) as f64).ok()?;
         if rounds > 0 {
+            // The noise ratios need drawn gaps even where the likelihood integrates them out.
             chain.guide_gaps(stream)?;
             let coefficients = chain.draw_coefficients(stream);
             chain.redraw_gaps(&coefficients, stream);
@@ -226,7 +235,10 @@ fn search(
         chain.move_to(ascent.point.as_slice())?;
         is_new(ascent).then_some(())?;
     }
-    chain.guide_gaps(stream)
+    if posterior.imputes() {
+        chain.guide_gaps(stream)?;
+    }
+    Some(())
 }
 
 /// It has no value once the job is cancelled, which ends any search quickly.

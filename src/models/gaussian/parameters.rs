@@ -217,7 +217,7 @@ pub fn relative_starts(values: &Values) -> impl Iterator<Item = f64> {
     })
 }
 
-/// A model's parameters.ng levels come last.
+/// A model's parameters, and the coordinates of the free ones.
 #[derive(Clone, Debug)]
 pub struct Parameters {
     pub free: Vec<Parameter>,

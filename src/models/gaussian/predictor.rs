@@ -110,18 +110,13 @@ impl GaussianPredictor {
 }
 
 impl Predictor for GaussianPredictor {
-    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
-        self.mixtures(targets, target, None)
-            .map(Marginals::Mixtures)
-    }
-
-    fn forecasts(
+    fn predict(
         &self,
         targets: &Targets,
         target: Target,
-        lead: usize,
+        lead: Option<usize>,
     ) -> Result<Marginals, ModelError> {
-        self.mixtures(targets, target, Some(lead))
+        self.mixtures(targets, target, lead)
             .map(Marginals::Mixtures)
     }
 

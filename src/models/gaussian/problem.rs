@@ -109,15 +109,6 @@ impl Problem {
         })
     }
 
-    /// The stations in Cartesian kilometres.
-    pub fn sites(&self) -> Vec<[f64; 3]> {
-        self.data
-            .stations
-            .iter()
-            .map(|station| station.position.cartesian())
-            .collect()
-    }
-
     pub fn reading_counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.panel.nrows()];
         for step in 0..self.data.steps {

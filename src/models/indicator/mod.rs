@@ -197,9 +197,14 @@ struct IndicatorPredictor {
     data: Arc<Dataset>,
 }
 
-impl IndicatorPredictor {
+impl Predictor for IndicatorPredictor {
     /// Each cell's distribution from the readings alone: what a simulation would draw it from if it came first.
-    fn distributions(&self, targets: &Targets, lead: Option<usize>) -> Marginals {
+    fn predict(
+        &self,
+        targets: &Targets,
+        _: Target,
+        lead: Option<usize>,
+    ) -> Result<Marginals, ModelError> {
         let Learned {
             cutoffs,
             variograms,
@@ -228,26 +233,11 @@ impl IndicatorPredictor {
                 .filter(|_| lead.is_none())
                 .map(|reading| reading as f32)
         });
-        Marginals::Classes(ClassDistributions {
+        Ok(Marginals::Classes(ClassDistributions {
             classes: Arc::clone(&self.classes),
             below: below.into_flattened(),
             known: known.collect(),
-        })
-    }
-}
-
-impl Predictor for IndicatorPredictor {
-    fn marginals(&self, targets: &Targets, _: Target) -> Result<Marginals, ModelError> {
-        Ok(self.distributions(targets, None))
-    }
-
-    fn forecasts(
-        &self,
-        targets: &Targets,
-        _: Target,
-        lead: usize,
-    ) -> Result<Marginals, ModelError> {
-        Ok(self.distributions(targets, Some(lead)))
+        }))
     }
 
     fn simulate(&self, scene: &Scene, collector: &dyn Collector) -> Result<(), ModelError> {

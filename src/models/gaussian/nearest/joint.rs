@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicUsize;
 use rayon::prelude::*;
 
 use super::local::{Kriged, Local, STEPS_AFTER, STEPS_BEFORE, Surroundings, averages, reach};
+use super::patches::Share;
 use super::predictor::{Draw, NearestPredictor};
 use super::prior::{Prior, Snapshot, Window};
 use crate::models::ModelError;
@@ -15,7 +16,7 @@ use crate::models::gaussian::outlet::{Outlet, shares};
 use crate::models::gaussian::problem::Problem;
 use crate::models::predictor::Cell;
 use crate::models::scene::{BATCH, Batch, Collector, Scene, pieces};
-use crate::stats::batch::as_matrix;
+use crate::stats::batch::{add_scaled, as_matrix};
 use crate::stats::linalg::{self, Matrix, add_product, narrow};
 use crate::stats::random::{normals, stream};
 use crate::stats::smoother::Singular;
@@ -34,7 +35,8 @@ struct Layout {
     steps: Vec<usize>,
     /// Ascending: the stations that any patch uses.
     stations: Vec<usize>,
-    patch_of: Vec<usize>,
+    /// The places that each patch covers.
+    shares: Vec<Vec<Share>>,
     /// A row per place.
     points: Matrix,
 }
@@ -59,13 +61,11 @@ pub fn simulate(
         .iter()
         .map(|&step| problem.offset(step))
         .collect::<Result<Vec<_>, _>>()?;
-    let (mut patch_of, mut patches) = (vec![0; scene.places.len()], Vec::new());
-    for (patch, places) in predictor.patches.sort(scene.places.iter().copied()) {
-        places
-            .into_iter()
-            .for_each(|place| patch_of[place] = patches.len());
-        patches.push(predictor.patches.stations(patch));
-    }
+    let sorted = predictor.patches.sort(scene.places);
+    let patches: Vec<_> = sorted
+        .keys()
+        .map(|&patch| predictor.patches.stations(patch))
+        .collect();
     let reach = reach(&steps, known);
     let mib = patches
         .iter()
@@ -85,7 +85,7 @@ pub fn simulate(
     let layout = Layout {
         steps,
         stations,
-        patch_of,
+        shares: sorted.into_values().collect(),
         points,
     };
     let stretched = |draw: &Draw| {
@@ -240,12 +240,27 @@ impl Stage<'_> {
         cells: &[Cell],
         batches: &mut [Present],
     ) -> Result<(), ModelError> {
-        let patch = |&row: &usize| self.layout.patch_of[cells[row].place as usize];
-        let mut rows: Vec<usize> = (0..cells.len()).collect();
-        rows.sort_by_key(patch);
+        let mut row_of = vec![None; self.scene.places.len()];
+        cells
+            .iter()
+            .enumerate()
+            .for_each(|(row, cell)| row_of[cell.place as usize] = Some(row));
         let spread = self.draw.scales.step_scale(step).sqrt() as f32;
-        for rows in rows.chunk_by(|a, b| patch(a) == patch(b)) {
-            let around = &self.patches[patch(&rows[0])];
+        for batch in &mut *batches {
+            batch
+                .values
+                .as_flattened_mut()
+                .iter_mut()
+                .for_each(|value| *value *= spread);
+        }
+        for (around, shares) in self.patches.iter().zip(&self.layout.shares) {
+            let rows: Vec<_> = shares
+                .iter()
+                .filter_map(|share| Some((row_of[share.index]?, share.weight)))
+                .collect();
+            if rows.is_empty() {
+                continue;
+            }
             let local = around.at(step, self.problem.data.steps)?;
             let slots: Vec<_> = around
                 .stations
@@ -257,7 +272,7 @@ impl Stage<'_> {
                 .map(|batch| batch.whitened(&local, &slots))
                 .collect();
             for rows in rows.chunks(CELLS_PER_BLOCK) {
-                let cells: Vec<Cell> = rows.iter().map(|&row| cells[row]).collect();
+                let cells: Vec<Cell> = rows.iter().map(|&(row, _)| cells[row]).collect();
                 let places: Vec<usize> = cells.iter().map(|cell| cell.place as usize).collect();
                 let block = Block {
                     places: places
@@ -273,17 +288,20 @@ impl Stage<'_> {
                     leverage,
                 } = local.krige(&block, self.scene.covariates)?;
                 let loadings = narrow(faer::concat![[features, leverage]].as_ref());
+                let mut corrections = vec![[0.0; BATCH]; rows.len()];
                 for (batch, whitened) in batches.iter_mut().zip(&whitened) {
-                    let mut errors: Vec<Batch> =
-                        rows.iter().map(|&row| batch.values[row]).collect();
+                    corrections
+                        .iter_mut()
+                        .zip(&means)
+                        .for_each(|(lanes, &mean)| lanes.fill(mean as f32));
                     add_product(
-                        as_matrix(&mut errors),
-                        -1.0,
+                        as_matrix(&mut corrections),
+                        -spread,
                         whitened.as_ref(),
                         loadings.transpose(),
                     );
-                    for ((&row, errors), &mean) in rows.iter().zip(errors).zip(&means) {
-                        batch.values[row] = errors.map(|error| mean as f32 + spread * error);
+                    for (&(row, weight), correction) in rows.iter().zip(&corrections) {
+                        batch.values[row] = add_scaled(batch.values[row], weight, correction);
                     }
                 }
             }

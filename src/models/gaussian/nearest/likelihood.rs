@@ -38,7 +38,7 @@ pub struct Likelihood {
 impl Likelihood {
     pub fn new(problem: &Problem, has_memory: bool) -> Self {
         let counts = problem.reading_counts();
-        let factors: Vec<_> = groups(&problem.sites(), &counts)
+        let factors: Vec<_> = groups(&problem.data.sites(), &counts)
             .into_par_iter()
             .map(|group| Factor {
                 stencils: stencils(&group, &problem.panel, has_memory),

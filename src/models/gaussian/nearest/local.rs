@@ -13,10 +13,11 @@ use crate::models::predictor::CovariateSource;
 use crate::stats::autocovariance::Autocovariance;
 use crate::stats::linalg::{self, Matrix, add_product, product};
 use crate::stats::smoother::Singular;
+use crate::stats::vector::dispatch;
 
-/// The nearest stations whose means count.
+/// The first stations whose means count.
 const MEANS: usize = 40;
-/// How many of the nearest stations give their first, second and later reading before the step, and after it.
+/// How many of the first stations give their first, second and later reading before the step, and after it.
 const BEFORE: [usize; 3] = [16, 1, 1];
 const AFTER: [usize; 3] = BEFORE;
 /// A forecast has nothing but the past.
@@ -297,16 +298,22 @@ impl Local<'_> {
         };
         let [lasting, slow, fast] = placed.process.fields().map(across);
         let mut features = Matrix::zeros(rows, self.observations.len());
-        for (column, &observation) in self.observations.iter().enumerate() {
-            let [persistence, overlap] = self.around.in_time(observation, self.step);
-            for (part, weight) in [(&lasting, 1.0), (&slow, persistence), (&fast, overlap)] {
-                linalg::add_scaled(
-                    features.col_as_slice_mut(column),
-                    weight,
-                    part.col_as_slice(observation.station),
-                );
-            }
-        }
+        dispatch(
+            #[inline(always)]
+            || {
+                for (column, &observation) in self.observations.iter().enumerate() {
+                    let [persistence, overlap] = self.around.in_time(observation, self.step);
+                    let [lasting, slow, fast] =
+                        [&lasting, &slow, &fast].map(|part| part.col_as_slice(observation.station));
+                    let parts = lasting.iter().zip(slow).zip(fast);
+                    for (feature, ((lasting, slow), fast)) in
+                        features.col_as_slice_mut(column).iter_mut().zip(parts)
+                    {
+                        *feature = lasting + persistence * slow + overlap * fast;
+                    }
+                }
+            },
+        );
         linalg::solve_lower(&self.factor, features.as_mut().transpose_mut());
         let terms = draw.coefficients.len();
         let explained = product(features.as_ref(), self.whitened.as_ref());

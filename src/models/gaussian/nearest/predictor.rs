@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Likelihood;
 use super::local::{Surroundings, averages, reach};
-use super::patches::Patches;
+use super::patches::{Patches, Share};
 use crate::models::dataset::Dataset;
 use crate::models::gaussian::Style;
 use crate::models::gaussian::conditional::Block;
@@ -107,18 +107,22 @@ impl NearestPredictor {
         let in_time = |draw: &Draw| draw.placed.in_time(&problem.segments, length);
         let in_time: Vec<_> = draws.iter().map(in_time).collect();
 
-        let mut sorted = self
-            .patches
-            .sort(cells.iter().map(|cell| targets.places[cell.place as usize]));
+        let places: Vec<_> = cells
+            .iter()
+            .map(|cell| targets.places[cell.place as usize])
+            .collect();
+        let mut sorted = self.patches.sort(&places);
         sorted
             .values_mut()
-            .for_each(|rows| rows.sort_by_key(|&row| steps[row]));
-        let tasks = sorted.iter().flat_map(|(&patch, rows)| {
-            rows.chunk_by(|&a, &b| averaged(a) == averaged(b))
-                .map(move |rows| (patch, rows))
+            .for_each(|shares| shares.sort_by_key(|share| steps[share.index]));
+        let tasks = sorted.iter().flat_map(|(&patch, shares)| {
+            shares
+                .chunk_by(|a, b| averaged(a.index) == averaged(b.index))
+                .map(move |shares| (patch, shares))
         });
         let tasks: Vec<_> = tasks.collect();
-        let of_task = |&(patch, rows): &(_, &[usize])| {
+        let of_task = |&(patch, shares): &(_, &[Share])| {
+            let rows: Vec<usize> = shares.iter().map(|share| share.index).collect();
             let by_step = || rows.chunk_by(|&a, &b| steps[a] == steps[b]);
             let blocks = |rows: &[usize]| {
                 let cells: Vec<Cell> = rows.iter().map(|&row| cells[row]).collect();
@@ -178,8 +182,10 @@ impl NearestPredictor {
         let (mut means, mut sds) = (vec![0.0; components * rows], vec![0.0; components * rows]);
         for ((_, own), by_draw) in tasks.iter().zip(answers) {
             for (draw, moments) in by_draw.into_iter().enumerate() {
-                for (row, moments) in own.iter().zip(moments) {
-                    (means[draw * rows + row], sds[draw * rows + row]) = moments;
+                // Overlapping patches make nearly the same errors, and this sd is that of errors that are the same.
+                for (share, (mean, sd)) in own.iter().zip(moments) {
+                    means[draw * rows + share.index] += share.weight * mean;
+                    sds[draw * rows + share.index] += share.weight * sd;
                 }
             }
         }
@@ -237,18 +243,13 @@ fn draws(problem: &Problem, representatives: &[Values]) -> Result<Vec<Draw>, Mod
 }
 
 impl Predictor for NearestPredictor {
-    fn marginals(&self, targets: &Targets, target: Target) -> Result<Marginals, ModelError> {
-        self.mixtures(targets, target, None)
-            .map(Marginals::Mixtures)
-    }
-
-    fn forecasts(
+    fn predict(
         &self,
         targets: &Targets,
         target: Target,
-        lead: usize,
+        lead: Option<usize>,
     ) -> Result<Marginals, ModelError> {
-        self.mixtures(targets, target, Some(lead))
+        self.mixtures(targets, target, lead)
             .map(Marginals::Mixtures)
     }
 

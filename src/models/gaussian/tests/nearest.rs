@@ -114,7 +114,7 @@ fn a_rolling_forecast_learns_nothing_from_later_readings() {
                 .for_each(|value| *value += shift);
             let predictor = NearestPredictor::new(&learned, Arc::new(data.clone())).unwrap();
             predictor
-                .forecasts(&targets, Target::Reading, 2)
+                .predict(&targets, Target::Reading, Some(2))
                 .unwrap()
                 .mean_and_sd()
         });
