@@ -16,6 +16,7 @@ LIVE = "/v1/live/bench"
 CONNECTIONS = 32
 SECONDS = 5
 ROUNDS = 3
+QUEUED_FITS = 8
 
 NGINX = """
 daemon off; worker_processes auto; pid nginx.pid; events {{}}
@@ -96,6 +97,17 @@ def go_live(service: Service, panel: Panel) -> list[str]:
     return ["-H", f"Authorization: Bearer {key}"]
 
 
+@contextmanager
+def fitting(service: Service, panel: Panel) -> Iterator[None]:
+    """Keeps the worker busy, with enough long fits in the queue for the smallest panel."""
+    request = {"network": NETWORK, "pollutant": panel.pollutant, "target_ess": 20_000}
+    fits = [service.request("POST", "/v1/fits", json=request).headers["Location"] for _ in range(QUEUED_FITS)]
+    wait_until(lambda: service.request("GET", fits[0]).json()["status"] != "queued")
+    yield
+    if service.request("GET", fits[-1]).json()["status"] not in ("queued", "running"):
+        raise RuntimeError("the fits ended too early")
+
+
 def polling_speed(panel: Panel) -> Iterator[str]:
     with running() as service:
         key = go_live(service, panel)
@@ -106,12 +118,8 @@ def polling_speed(panel: Panel) -> Iterator[str]:
                 idle = median_load(service.url + path, *key)
             yield f"{len(body)} bytes: {idle.rate:.0f} a second, peak {cost.peak_mib:.0f} MiB"
             yield from guarded(beside_nginx, body, idle)
-        endless = {"network": NETWORK, "pollutant": panel.pollutant, "target_ess": 20_000}
-        fit = service.request("POST", "/v1/fits", json=endless).headers["Location"]
-        wait_until(lambda: service.request("GET", fit).json()["status"] == "running")
-        busy = median_load(service.url + path, *key)
-        if service.request("DELETE", fit).status_code != 200:
-            raise RuntimeError("the fit ended too early")
+        with fitting(service, panel):
+            busy = median_load(service.url + path, *key)
         yield f"p99: {idle.p99_ms:.2f} ms idle, {busy.p99_ms:.2f} ms during a fit"
 
 

@@ -93,7 +93,7 @@ pub fn all() -> Vec<Case> {
         },
         Case {
             steps: 14,
-            noise_spread: 0.8,
+            noise_spread: 1.2,
             ..case(
                 "multiscale, unequal noise",
                 json!({"model": "multiscale"}),
