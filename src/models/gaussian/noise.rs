@@ -1,4 +1,4 @@
-//! Estimates each station's noise variance, as a ratio to the nugget.
+//! Estimates each station's noise variance, as a ratio to the nugget, which is their mean.
 
 use super::chain::Chain;
 use super::posterior::Posterior;
@@ -7,14 +7,17 @@ use crate::stats::linalg::product;
 use crate::stats::moments::mean_and_sd;
 use crate::stats::random::Stream;
 
-/// The prior standard deviation of a station's log noise ratio.
+/// The prior standard deviation of a station's log noise ratio, about the stations' mean log.
 const NOISE_RATIO_SD: f64 = 1.2;
 
+/// The geometric mean, which an erratic monitor hardly raises.
+pub fn typical(ratios: &[f64]) -> f64 {
+    mean_and_sd(ratios.iter().map(|ratio| ratio.ln())).0.exp()
+}
+
 pub fn log_prior(ratios: &[f64]) -> f64 {
-    ratios
-        .iter()
-        .map(|ratio| -0.5 * (ratio.ln() / NOISE_RATIO_SD).powi(2))
-        .sum()
+    let spread = mean_and_sd(ratios.iter().map(|ratio| ratio.ln())).1;
+    -0.5 * ratios.len() as f64 * (spread / NOISE_RATIO_SD).powi(2)
 }
 
 /// What a station's readings say of its noise.
@@ -75,6 +78,7 @@ pub fn update_ratios(
 ) -> Option<()> {
     let nugget = chain.posterior.parameters.values(chain.point())["nugget"];
     let evidence = noise_evidence(chain, coefficients, stream)?;
+    let typical = typical(chain.noise_ratios());
     let step = |(
         &ratio,
         NoiseEvidence {
@@ -84,17 +88,17 @@ pub fn update_ratios(
         },
     ): (&f64, NoiseEvidence)| {
         let (noise, prior) = (nugget * ratio, NOISE_RATIO_SD.powi(-2));
-        let score = 0.5 * noise * (squares - count * expected) - prior * ratio.ln();
+        let score = 0.5 * noise * (squares - count * expected) - prior * (ratio / typical).ln();
         let information = 0.5 * count * (noise * expected).powi(2) + prior;
-        ratio.ln() + (gain * score / information).clamp(-0.8, 0.8)
+        ratio * (gain * score / information).clamp(-0.8, 0.8).exp()
     };
-    let logs: Vec<f64> = chain
+    let ratios: Vec<f64> = chain
         .noise_ratios()
         .iter()
         .zip(evidence)
         .map(step)
         .collect();
-    // Their common factor belongs to the nugget.
-    let centre = mean_and_sd(logs.iter().copied()).0;
-    chain.set_noise_ratios(logs.iter().map(|log| (log - centre).exp()).collect())
+    // The mean is the nugget's to carry. Unlike the geometric mean, it hardly changes when the ratios are shrunk together.
+    let mean = mean_and_sd(ratios.iter().copied()).0;
+    chain.set_noise_ratios(ratios.iter().map(|ratio| ratio / mean).collect())
 }

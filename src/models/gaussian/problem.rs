@@ -118,13 +118,13 @@ impl Problem {
         counts
     }
 
+    /// A station that the fit did not see is as noisy as the average one.
     pub fn noise_ratios(&self) -> Vec<f64> {
-        let average = self.setup.average_noise_ratio();
         let own = |station: &Station| self.setup.noise_ratios.get(&station.id).copied();
         self.data
             .stations
             .iter()
-            .map(|station| own(station).unwrap_or(average))
+            .map(|station| own(station).unwrap_or(1.0))
             .collect()
     }
 

@@ -46,7 +46,7 @@ pub fn sample(
             .scatter(2 * dimension, PROBE_SPREAD, stream);
     chain.carry_gaps(&probes, stream).ok_or_else(mode::stuck)?;
 
-    let spectrum = cost_in_steps.map(|_| Spectrum::new(posterior, chain.point()));
+    let spectrum = cost_in_steps.map(|_| Spectrum::new(&chain));
     let basis = spectrum.map(|spectrum| {
         move |point: &[f64], features: &mut Vec<f64>| spectrum.features(point, features)
     });

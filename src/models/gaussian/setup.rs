@@ -148,14 +148,6 @@ impl Setup {
         }
         Ok(points)
     }
-
-    /// A station that the fit did not see, or a new site, is as noisy as the average one.
-    pub fn average_noise_ratio(&self) -> f64 {
-        match self.noise_ratios.is_empty() {
-            true => 1.0,
-            false => mean_and_sd(self.noise_ratios.values().copied()).0,
-        }
-    }
 }
 
 pub fn hierarchy(model: ModelKind) -> &'static Hierarchy {

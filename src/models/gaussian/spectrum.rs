@@ -5,9 +5,12 @@
 
 use std::f64::consts::PI;
 
+use super::chain::Chain;
+use super::noise;
 use super::parameters::Values;
 use super::posterior::Posterior;
 use super::process::Field;
+use crate::stats::chains::Walker;
 use crate::stats::emulator::Sketch;
 use crate::stats::geometry::distances;
 use crate::stats::kernel::Kernel;
@@ -26,6 +29,7 @@ pub struct Spectrum<'a> {
     posterior: &'a Posterior,
     /// As at the mode, since a smoothness's table is slow to build.
     kernel: Kernel,
+    noise_ratio: f64,
     /// From stations to neighbours of rank 1, 2, 4…: by density, then by rank, then by station.
     offsets: Matrix,
     ranks: Vec<usize>,
@@ -36,7 +40,9 @@ pub struct Spectrum<'a> {
 }
 
 impl<'a> Spectrum<'a> {
-    pub fn new(posterior: &'a Posterior, mode: &[f64]) -> Self {
+    /// The chain stands at the mode.
+    pub fn new(chain: &Chain<'a>) -> Self {
+        let (posterior, mode) = (chain.posterior, chain.point());
         let (problem, values) = (&posterior.problem, posterior.parameters.values(mode));
         let (placed, (stations, steps)) = (problem.place(&values), problem.panel.shape());
         let ranks: Vec<usize> = (0..)
@@ -84,6 +90,7 @@ impl<'a> Spectrum<'a> {
         let mut spectrum = Self {
             posterior,
             kernel: placed.kernel,
+            noise_ratio: noise::typical(chain.noise_ratios()),
             offsets,
             ranks,
             cosines: frequencies.map(f64::cos),
@@ -149,7 +156,7 @@ impl<'a> Spectrum<'a> {
         let in_time = self.cosines.map(|cosine| dynamics.spectral_density(cosine));
         let mut variances = Vec::with_capacity(slow.len());
         for ((lasting, slow), fast) in lasting.into_iter().zip(slow).zip(fast) {
-            let mut lanes = in_time * slow + Lanes::splat(fast + process.nugget);
+            let mut lanes = in_time * slow + Lanes::splat(fast + self.noise_ratio * process.nugget);
             lanes.0[0] += steps * lasting;
             variances.push(lanes);
         }

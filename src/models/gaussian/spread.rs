@@ -18,8 +18,7 @@ pub struct Spread {
 impl Spread {
     /// Without surprises, no step is scaled.
     pub fn new(problem: &Problem, process: &Process, surprises: &[Surprise]) -> Self {
-        let new_site = problem.setup.average_noise_ratio();
-        let ratios = problem.noise_ratios().into_iter().chain([new_site]);
+        let ratios = problem.noise_ratios().into_iter().chain([1.0]);
         let own: f64 = process
             .fields()
             .iter()
@@ -28,7 +27,7 @@ impl Spread {
         Self {
             step_scales: step_scales(surprises),
             noises: ratios.map(|ratio| ratio * process.nugget).collect(),
-            local_sd: (own + new_site * process.nugget).sqrt(),
+            local_sd: (own + process.nugget).sqrt(),
         }
     }
 

@@ -42,11 +42,11 @@ pub fn run(case: &Case, fitted: &ModelSpec, replicates: usize, seed: u64) -> Out
                 .iter()
                 .map(|(name, &prior)| (name.clone(), draw(prior, stream))),
         );
-        // The model's ratios have a geometric mean of one: their common factor is the nugget.
-        let logs = [(); STATIONS].map(|()| case.noise_spread * normal(stream));
-        let centre = logs.iter().sum::<f64>() / STATIONS as f64;
-        for (station, log) in data.stations.iter().zip(logs) {
-            truth.insert(format!("ratio_{}", station.id), (log - centre).exp());
+        // The nugget is the stations' mean noise variance.
+        let noises = [(); STATIONS].map(|()| (case.noise_spread * normal(stream)).exp());
+        let mean = noises.iter().sum::<f64>() / STATIONS as f64;
+        for (station, noise) in data.stations.iter().zip(noises) {
+            truth.insert(format!("ratio_{}", station.id), noise / mean);
         }
         Definition {
             spec,

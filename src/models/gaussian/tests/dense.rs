@@ -318,9 +318,5 @@ pub fn cells(sites: &[Site]) -> Vec<Cell> {
 }
 
 pub fn noise_ratio(setup: &Setup, station: &str) -> f64 {
-    setup
-        .noise_ratios
-        .get(station)
-        .copied()
-        .unwrap_or_else(|| setup.average_noise_ratio())
+    setup.noise_ratios.get(station).copied().unwrap_or(1.0)
 }
