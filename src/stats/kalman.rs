@@ -207,7 +207,8 @@ impl StateSpace {
         let predictive = self.read(shared.transpose(), step, &observed)
             + linalg::select(&self.white.covariance, &observed);
         let whitener = linalg::invert_lower(&linalg::cholesky(predictive)?);
-        let gain = product(shared.as_ref(), whitener.transpose());
+        let mut gain = Matrix::zeros(shared.nrows(), shared.ncols());
+        linalg::set_product_upper(gain.as_mut(), shared.as_ref(), whitener.transpose());
 
         let mut surprises = self.read(belief.members.as_ref(), step, &observed);
         for (column, &station) in observed.iter().enumerate() {
@@ -239,12 +240,7 @@ impl StateSpace {
             innovations.as_ref(),
             gain.transpose(),
         );
-        add_product(
-            belief.covariance.as_mut(),
-            -1.0,
-            gain.as_ref(),
-            gain.transpose(),
-        );
+        linalg::subtract_square(&mut belief.covariance, gain.as_ref());
         Some(Update {
             step,
             observed,

@@ -32,7 +32,7 @@ pub fn add_product<T: ComplexField>(
 }
 
 /// `result = left · upper`, reading only the upper triangle.
-pub fn set_product_upper(result: MatMut<f32>, left: MatRef<f32>, upper: MatRef<f32>) {
+pub fn set_product_upper<T: ComplexField>(result: MatMut<T>, left: MatRef<T>, upper: MatRef<T>) {
     use BlockStructure::{Rectangular, TriangularUpper};
     matmul::triangular::matmul(
         result,
@@ -42,9 +42,27 @@ pub fn set_product_upper(result: MatMut<f32>, left: MatRef<f32>, upper: MatRef<f
         Rectangular,
         upper,
         TriangularUpper,
-        1.0,
+        T::one_impl(),
         Par::Seq,
     );
+}
+
+/// `symmetric −= factor · factorᵀ`
+pub fn subtract_square(symmetric: &mut Matrix, factor: MatRef<f64>) {
+    const BLOCK: usize = 48;
+    let size = symmetric.nrows();
+    for start in (0..size).step_by(BLOCK) {
+        let end = size.min(start + BLOCK);
+        let (_, _, _, mut rest) = symmetric.split_at_mut(start, start);
+        add_product(
+            rest.as_mut().subcols_mut(0, end - start),
+            -1.0,
+            factor.get(start.., ..),
+            factor.get(start..end, ..).transpose(),
+        );
+        let (_, mut across, down, _) = rest.split_at_mut(end - start, end - start);
+        across.copy_from(down.transpose());
+    }
 }
 
 /// The lower factor, or `None` if the matrix is not positive definite.

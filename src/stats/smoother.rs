@@ -380,13 +380,18 @@ impl Smoother {
 
         if let Some(information) = &mut hindsight.information {
             // N + Z H + (Z H)ᵀ, written as N + 2 Z H and then made symmetric.
-            let pulled = product(information.as_ref(), gain.as_ref());
-            let mut inner = product(gain.transpose(), pulled.as_ref());
-            linalg::add_to_diagonal(&mut inner, |_| 1.0);
-            let mut doubled = pulled * faer::Scale(-2.0);
+            let mut doubled = Matrix::zeros(gain.ncols(), gain.nrows());
+            add_product(
+                doubled.as_mut(),
+                -2.0,
+                gain.transpose(),
+                information.as_ref(),
+            );
+            let mut inner = Matrix::identity(gain.ncols(), gain.ncols());
+            add_product(inner.as_mut(), -0.5, doubled.as_ref(), gain.as_ref());
             let weights = product(inner.as_ref(), whitener.as_ref());
-            space.add_read_adjoint(doubled.transpose_mut(), weights.as_ref(), *step, observed);
-            let weights = product(doubled.as_ref(), whitener.as_ref());
+            space.add_read_adjoint(doubled.as_mut(), weights.as_ref(), *step, observed);
+            let weights = product(doubled.transpose(), whitener.as_ref());
             space.add_read_adjoint(information.as_mut(), weights.as_ref(), *step, observed);
             linalg::symmetrise(information);
         }
