@@ -115,6 +115,16 @@ pub fn check(spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError> {
     model(spec.model).check(spec, data)
 }
 
+/// What `fixed` and `priors` may name under the spec's other options. Empty if the model cannot be set up.
+pub fn parameter_names(spec: &ModelSpec, data: &Dataset) -> Vec<String> {
+    let mut free = spec.clone();
+    (free.fixed, free.priors) = Default::default();
+    if !is_bayesian(spec.model) || check(&free, data).is_err() {
+        return Vec::new();
+    }
+    gaussian::parameter_names(&free, data).unwrap_or_default()
+}
+
 /// The same inputs give the same numbers on any number of threads.
 pub fn fit(
     spec: &ModelSpec,

@@ -1,8 +1,8 @@
 //! Shares a request's options among its models.
 
+use crate::models;
 use crate::models::dataset::Dataset;
 use crate::models::spec::{Engine, ModelKind, ModelSpec};
-use crate::models::{self, ModelError};
 
 /// An option goes only to the models that have it. If none has, it stays, and is refused.
 pub(super) fn share(kinds: &[ModelKind], options: &ModelSpec, data: &Dataset) -> Vec<ModelSpec> {
@@ -13,7 +13,10 @@ pub(super) fn share(kinds: &[ModelKind], options: &ModelSpec, data: &Dataset) ->
     if kinds.len() == 1 || (options.fixed.is_empty() && options.priors.is_empty()) {
         return specs;
     }
-    let names: Vec<_> = specs.iter().map(|spec| parameters(spec, data)).collect();
+    let names: Vec<_> = specs
+        .iter()
+        .map(|spec| models::parameter_names(spec, data))
+        .collect();
     for (spec, own) in specs.iter_mut().zip(&names) {
         let stays =
             |name: &String| own.contains(name) || !names.iter().any(|other| other.contains(name));
@@ -46,19 +49,4 @@ fn for_kind(model: ModelKind, kinds: &[ModelKind], options: &ModelSpec) -> Model
         (spec.cutoffs, spec.extra_cutoffs, spec.realisations_per_path) = Default::default();
     }
     spec
-}
-
-/// What `fixed` and `priors` may name, which a model lists when it refuses another name.
-fn parameters(spec: &ModelSpec, data: &Dataset) -> Vec<String> {
-    let probe = ModelSpec {
-        fixed: [(String::new(), 0.0)].into(),
-        ..spec.clone()
-    };
-    let Err(ModelError::Invalid(refusal)) = models::check(&probe, data) else {
-        return Vec::new();
-    };
-    let list = refusal.split_once("is not a parameter of this model, which has ");
-    list.map_or(Vec::new(), |(_, names)| {
-        names.split(", ").map(str::to_owned).collect()
-    })
 }

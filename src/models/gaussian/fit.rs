@@ -49,13 +49,24 @@ impl Learned {
 }
 
 pub fn check(spec: &ModelSpec, data: &Dataset) -> Result<(), ModelError> {
-    Setup::new(
-        spec,
-        data,
-        &covariates::complete(data)?.values,
-        first_transform(spec, data),
-    )
-    .map(drop)
+    parameter_names(spec, data).map(drop)
+}
+
+/// The free ones.
+pub fn parameter_names(spec: &ModelSpec, data: &Dataset) -> Result<Vec<String>, ModelError> {
+    let covariates = covariates::complete(data)?.values;
+    let (setup, parameters) = Setup::new(spec, data, &covariates, first_transform(spec, data))?;
+    Ok(free_names(&setup, &parameters))
+}
+
+/// Coefficients first, as in the draws.
+fn free_names(setup: &Setup, parameters: &Parameters) -> Vec<String> {
+    let terms = setup.terms.iter().map(|term| &term.name);
+    let terms = terms.filter(|name| !parameters.fixed.contains_key(*name));
+    terms
+        .chain(parameters.free.iter().map(|parameter| &parameter.name))
+        .cloned()
+        .collect()
 }
 
 fn first_transform(spec: &ModelSpec, data: &Dataset) -> Transform {
@@ -167,17 +178,8 @@ pub fn fit(
         &progress.stage(0.1, 0.15),
     )?;
 
-    let (parameters, setup) = (&posterior.parameters, &posterior.problem.setup);
-    let terms = setup
-        .terms
-        .iter()
-        .map(|term| &term.name)
-        .filter(|name| !parameters.fixed.contains_key(*name));
-    let names: Vec<String> = terms
-        .chain(parameters.free.iter().map(|parameter| &parameter.name))
-        .cloned()
-        .collect();
-
+    let parameters = &posterior.parameters;
+    let names = free_names(&posterior.problem.setup, parameters);
     let mut draws = Draws::default();
     let mut chosen = None;
     if !names.is_empty() {

@@ -40,6 +40,7 @@ use super::predictor::Predictor;
 use super::progress::Progress;
 use super::spec::ModelSpec;
 use super::{Model, ModelError};
+pub(super) use fit::parameter_names;
 use parameters::{Parameter, Scales, Values};
 use process::Process;
 
