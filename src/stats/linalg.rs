@@ -47,7 +47,8 @@ pub fn set_product_upper<T: ComplexField>(result: MatMut<T>, left: MatRef<T>, up
     );
 }
 
-/// `symmetric −= factor · factorᵀ`
+/// `symmetric −= factor · factorᵀ`, from its lower triangle. The result is exactly symmetric,
+/// since a filter can amplify the rounding errors of one that is mirrored only in part.
 pub fn subtract_square(symmetric: &mut Matrix, factor: MatRef<f64>) {
     const BLOCK: usize = 48;
     let size = symmetric.nrows();
@@ -60,8 +61,11 @@ pub fn subtract_square(symmetric: &mut Matrix, factor: MatRef<f64>) {
             factor.get(start.., ..),
             factor.get(start..end, ..).transpose(),
         );
-        let (_, mut across, down, _) = rest.split_at_mut(end - start, end - start);
+        let (mut corner, mut across, down, _) = rest.split_at_mut(end - start, end - start);
         across.copy_from(down.transpose());
+        for column in 1..end - start {
+            (0..column).for_each(|row| corner[(row, column)] = corner[(column, row)]);
+        }
     }
 }
 
@@ -239,4 +243,22 @@ pub fn columns(matrix: MatRef<f32>, indices: impl ExactSizeIterator<Item = usize
 /// `columns ← lower⁻ᵀ · columns`
 pub fn solve_lower_transposed(lower: MatRef<f64>, columns: MatMut<f64>) {
     triangular_solve::solve_upper_triangular_in_place(lower.transpose(), columns, Par::Seq);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stats::random::{normals, stream};
+
+    #[test]
+    fn subtracting_a_square_reads_the_lower_triangle_and_leaves_exact_symmetry() {
+        let random = &mut stream(1, &[]);
+        for size in [1, 7, 48, 55, 130] {
+            let (mut matrix, factor) = (normals(random, size, size), normals(random, size, 5));
+            let lower = Matrix::from_fn(size, size, |i, j| matrix[(i.max(j), i.min(j))]);
+            subtract_square(&mut matrix, factor.as_ref());
+            assert_eq!(matrix, matrix.transpose());
+            assert!((lower - &factor * factor.transpose() - matrix).norm_max() < 1e-12);
+        }
+    }
 }
