@@ -14,13 +14,19 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
 use super::access::address::{is_proxy, subscriber};
 use crate::settings::Limits;
+
+/// What a client still sends after the last reply is discarded for so long, or until it pauses.
+const LINGER: Duration = Duration::from_secs(10);
+const PAUSE: Duration = Duration::from_secs(1);
 
 /// Serves until `stop`, and then until the requests in flight are answered.
 pub async fn serve(
@@ -39,7 +45,7 @@ pub async fn serve(
             let place = room.clone().acquire_owned().await;
             (place, Listener::accept(&mut listener).await)
         };
-        let Some((place, (stream, peer))) = stop.run_until_cancelled(next).await else {
+        let Some((place, (mut stream, peer))) = stop.run_until_cancelled(next).await else {
             break;
         };
         let Some(count) = open.admit(peer.ip(), &limits) else {
@@ -57,19 +63,33 @@ pub async fn serve(
                     .insert(ConnectInfo::<SocketAddr>(peer));
                 request
             });
-        let connection =
-            http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(service));
-        let stop = stop.child_token();
+        let (http, stop) = (http.clone(), stop.child_token());
         tokio::spawn(async move {
-            let (_held, mut connection) = ((place, count), pin!(connection));
-            if stop.run_until_cancelled(&mut connection).await.is_none() {
-                connection.as_mut().graceful_shutdown();
-                drop(connection.await);
+            let _held = (place, count);
+            let ended = {
+                let service = TowerToHyperService::new(service);
+                let mut connection =
+                    pin!(http.serve_connection(TokioIo::new(&mut stream), service));
+                let Some(ended) = stop.run_until_cancelled(&mut connection).await else {
+                    connection.as_mut().graceful_shutdown();
+                    return drop(connection.await);
+                };
+                ended
+            };
+            if ended.is_ok() {
+                stop.run_until_cancelled(timeout(LINGER, discard_rest(stream)))
+                    .await;
             }
         });
     }
     drop(listener);
     drop(room.acquire_many(limits.connections.get().into()).await);
+}
+
+/// Closing on a body that was refused unread resets the connection, and the client loses the reason (RFC 9112, 9.6).
+async fn discard_rest(mut stream: TcpStream) {
+    let mut unwanted = vec![0; 16 << 10];
+    while let Ok(Ok(1..)) = timeout(PAUSE, stream.read(&mut unwanted)).await {}
 }
 
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]

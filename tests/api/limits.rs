@@ -135,6 +135,21 @@ async fn until_closed(mut stream: TcpStream) -> String {
 }
 
 #[tokio::test]
+async fn a_client_that_sends_its_whole_body_before_reading_learns_why_it_was_refused() {
+    let (app, body) = (start(|_| {}).await, vec![b' '; 32 << 20]);
+    for (key, status) in [(KEY, "413"), ("wrong", "401")] {
+        let head = format!(
+            "PUT /v1/networks/n HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {key}\r\nContent-Length: {}\r\n\r\n",
+            body.len()
+        );
+        let mut stream = open(&app, &head).await;
+        stream.write_all(&body).await.unwrap();
+        let reply = until_closed(stream).await;
+        assert!(reply.starts_with(&format!("HTTP/1.1 {status}")), "{reply}");
+    }
+}
+
+#[tokio::test]
 async fn a_stalled_request_is_dropped_and_a_slow_one_finishes() {
     let app = start(|limits| {
         limits.header_seconds = NonZero::new(2).unwrap();
