@@ -75,6 +75,12 @@ impl Dataset {
         self.values.iter().copied().filter(|value| !value.is_nan())
     }
 
+    /// Among the steps that have any reading.
+    pub fn gap_share(&self) -> f64 {
+        let cells = self.stations.len() * self.steps_with_readings().count();
+        1.0 - self.readings().count() as f64 / cells as f64
+    }
+
     pub fn station_index(&self, id: &str) -> Option<usize> {
         self.stations
             .binary_search_by(|station| station.id.as_str().cmp(id))

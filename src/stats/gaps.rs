@@ -1,4 +1,4 @@
-//! Draws all of a panel's gaps at once from their conditional distribution, or integrates a few out.
+//! Draws all of a panel's gaps at once from their conditional distribution.
 //!
 //! The draw solves a perturbed linear system by conjugate gradients. An accept-or-reject step
 //! makes a truncated solve exact (Gilavert, Moussaoui and Idier's reversible-jump
@@ -10,8 +10,6 @@ use super::lanes::{self, Lanes, groups, groups_mut, keep_loop};
 use super::linalg::{self, Matrix, add_scaled, dot};
 use super::precision::{Precision, Typical};
 use super::random::{Stream, log_uniform};
-use super::regression::{Evidence, Regressors};
-use super::rotation::add_gram;
 use super::vector::dispatch;
 
 /// The squared error left in the solve, in conditional standard deviations summed over all gaps.
@@ -98,34 +96,6 @@ impl Gaps {
             reference: self.cells().map(|cell| panel[cell]).collect(),
             blocks,
         })
-    }
-
-    /// Turns the evidence of a filled panel into that of its readings alone, at a cost that is cubic in the gaps.
-    pub fn integrate(
-        &self,
-        evidence: &mut Evidence,
-        precision: &Precision,
-        regressors: &Regressors,
-        panel: &Matrix,
-    ) -> Option<()> {
-        let factor = linalg::cholesky(precision.among(&self.cells().collect::<Vec<_>>()))?;
-        let terms = regressors.columns.len();
-        let mut slopes = Matrix::zeros(self.len(), terms + 1);
-        for term in 0..=terms {
-            let regressor = (term < terms).then(|| {
-                Matrix::from_fn(panel.nrows(), panel.ncols(), |station, step| {
-                    regressors.value(term, station, step)
-                })
-            });
-            let own = self
-                .slopes(regressor.as_ref().unwrap_or(panel), precision, None)
-                .0;
-            slopes.col_as_slice_mut(term).copy_from_slice(&own);
-        }
-        linalg::solve_lower(&factor, slopes.as_mut());
-        add_gram(&mut evidence.gram, -1.0, &slopes);
-        evidence.log_det += linalg::log_det(&factor);
-        Some(())
     }
 
     /// Redraws the gaps of `panel`, given its residuals from the linear terms. Returns whether they moved.

@@ -7,11 +7,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use faer::{MatMut, MatRef};
+use nalgebra::DMatrix;
 
 use super::dynamics::{Dynamics, Segments};
 use super::linalg::{self, Matrix, add_product, add_scaled, product};
 use super::random::{Stream, normals, stream};
-use super::regression::{CoefficientPrior, Regressors};
+use super::regression::{CoefficientPrior, Evidence, Regressors};
 use super::vector::dispatch;
 
 /// A covariance among places, with its Cholesky factor.
@@ -55,10 +56,8 @@ pub enum Ensemble<'a> {
     Draws {
         seed: u64,
     },
-    /// The means under several recodings of the readings.
-    Recoded {
-        recode: &'a (dyn Fn(usize, f64) -> f64 + Sync),
-    },
+    /// The means under several panels with the readings' gaps, given by member, station and step.
+    Panels(&'a (dyn Fn(usize, usize, usize) -> f64 + Sync)),
 }
 
 #[derive(Clone)]
@@ -77,13 +76,6 @@ pub struct Update {
     pub gain: Matrix,
     /// Whitened, a row per member.
     pub innovations: Matrix,
-}
-
-impl Update {
-    /// Of the first member's readings given those before, without the constant in 2π.
-    pub fn log_likelihood(&self) -> f64 {
-        0.5 * (linalg::log_det(&self.whitener) - self.innovations.row(0).squared_norm_l2())
-    }
 }
 
 impl StateSpace {
@@ -215,7 +207,7 @@ impl StateSpace {
             let reading = self.panel[(station, step)];
             for (member, value) in surprises.col_as_slice_mut(column).iter_mut().enumerate() {
                 *value = match ensemble {
-                    Ensemble::Recoded { recode } => recode(member, reading),
+                    Ensemble::Panels(value) => value(member, station, step),
                     _ => reading,
                 } - *value;
             }
@@ -248,6 +240,28 @@ impl StateSpace {
             gain,
             innovations,
         })
+    }
+
+    /// The exact evidence of the observed readings, for a space that has no coefficients of its own.
+    pub fn evidence(&self, regressors: &Regressors) -> Option<Evidence> {
+        let terms = regressors.columns.len();
+        let value = |member, station, step| match member < terms {
+            true => regressors.value(member, station, step),
+            false => self.panel[(station, step)],
+        };
+        let (ensemble, mut belief) = (Ensemble::Panels(&value), self.initial(terms + 1));
+        let mut evidence = Evidence {
+            gram: DMatrix::zeros(terms + 1, terms + 1),
+            log_det: 0.0,
+        };
+        for step in 0..self.steps() {
+            super::pace::give_way();
+            self.advance(&mut belief, step, ensemble);
+            let update = self.update(&mut belief, step, ensemble)?;
+            evidence.add_squares(1.0, update.innovations.transpose());
+            evidence.log_det -= linalg::log_det(&update.whitener);
+        }
+        Some(evidence)
     }
 
     /// What each row's state implies at some stations: `states · Hᵀ`.

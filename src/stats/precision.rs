@@ -85,64 +85,6 @@ impl<'a> Precision<'a> {
         self.rotation.filters.whiten_adjoint(panel);
     }
 
-    /// Its lower triangle among some cells, which are stations and steps in order of step.
-    pub fn among(&self, cells: &[(usize, usize)]) -> Matrix {
-        let Rotation {
-            forward, filters, ..
-        } = self.rotation;
-        let (width, count) = (forward.nrows(), cells.len());
-        let loadings = Matrix::from_fn(width, count, |series, cell| {
-            forward[(series, cells[cell].0)]
-        });
-        // Each cell's loadings from `first` on, times a rotated panel's values at its step.
-        let weighted = |panel: &Matrix, first: usize| {
-            let mut weighted = loadings.get(.., first..).to_owned();
-            for (column, &(_, step)) in cells[first..].iter().enumerate() {
-                let pairs = weighted
-                    .col_as_slice_mut(column)
-                    .iter_mut()
-                    .zip(panel.col_as_slice(step));
-                pairs.for_each(|(loading, value)| *loading *= value);
-            }
-            weighted
-        };
-        let (mut among, mut first) = (Matrix::zeros(count, count), 0);
-        for same_step in cells.chunk_by(|a, b| a.1 == b.1) {
-            let (mut response, own) = (
-                Matrix::zeros(width, filters.steps()),
-                first..first + same_step.len(),
-            );
-            response.col_as_slice_mut(same_step[0].1).fill(1.0);
-            filters.whiten(&mut response);
-            filters.whiten_adjoint(&mut response);
-            linalg::set_product(
-                among.get_mut(first.., own.clone()),
-                weighted(&response, first).transpose(),
-                loadings.get(.., own.clone()),
-            );
-            first = own.end;
-        }
-        if let Some(Levels {
-            directions,
-            whitener,
-        }) = &self.levels
-        {
-            let mut directions = directions.clone();
-            filters.whiten_adjoint(&mut directions);
-            let scores = weighted(&directions, 0);
-            let scores = scores.subrows(0, self.rotation.stations());
-            let mut kept = product(whitener.transpose(), whitener.as_ref());
-            linalg::add_to_diagonal(&mut kept, |_| -1.0);
-            linalg::add_product(
-                among.as_mut(),
-                1.0,
-                scores.transpose(),
-                product(kept.as_ref(), scores).as_ref(),
-            );
-        }
-        among
-    }
-
     /// The precision's typical entries, averaged over steps. Estimated from noise.
     pub fn typical(&self, stream: &mut Stream) -> Typical {
         const SAMPLES: usize = 4000;

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
-use super::linalg::{Matrix, add_scaled};
+use super::linalg::{Matrix, add_product, add_scaled};
 use super::random::{Stream, normal};
 
 /// One regressor, as a panel of stations by steps.
@@ -17,7 +17,7 @@ pub enum Regressor {
     Panel(Matrix),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Regressors {
     /// Series over the steps. The first is constant at one.
     pub series: Vec<Vec<f64>>,
@@ -66,8 +66,18 @@ pub struct Evidence {
     pub log_det: f64,
 }
 
+impl Evidence {
+    /// `scores` has the same columns as the panel's terms and readings.
+    pub fn add_squares(&mut self, scale: f64, scores: faer::MatRef<f64>) {
+        let count = self.gram.nrows();
+        let gram =
+            faer::MatMut::from_column_major_slice_mut(self.gram.as_mut_slice(), count, count);
+        add_product(gram, scale, scores.transpose(), scores);
+    }
+}
+
 /// Coefficients are `mean + root · ξ` with ξ standard normal. A zero row pins one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CoefficientPrior {
     pub mean: Vec<f64>,
     /// Row by row.

@@ -128,12 +128,12 @@ impl Rotation {
             loadings[(series, column)] * products[(series, pair(0, sources[column]))]
                 / sizes[series]
         });
-        add_gram(&mut evidence.gram, -1.0, &scores);
+        evidence.add_squares(-1.0, scores.as_ref());
         let root = Matrix::from_fn(stations, stations, |i, j| self.back[(i, j)] / sizes[j]);
         let factor = linalg::cholesky(lasting + product(root.as_ref(), root.transpose()))?;
         let mut estimates = product(root.as_ref(), scores.as_ref());
         linalg::solve_lower(&factor, estimates.as_mut());
-        add_gram(&mut evidence.gram, 1.0, &estimates);
+        evidence.add_squares(1.0, estimates.as_ref());
         evidence.log_det += 2.0 * sizes.iter().map(|size| size.ln()).sum::<f64>()
             - self.white_log_det
             + linalg::log_det(&factor);
@@ -163,10 +163,4 @@ impl Reduced {
         linalg::solve_lower(factor, whitener.as_mut());
         Some(whitener)
     }
-}
-
-pub fn add_gram(gram: &mut DMatrix<f64>, scale: f64, scores: &Matrix) {
-    let count = gram.nrows();
-    let target = faer::MatMut::from_column_major_slice_mut(gram.as_mut_slice(), count, count);
-    linalg::add_product(target, scale, scores.transpose(), scores.as_ref());
 }

@@ -308,13 +308,28 @@ impl Smoother {
             .try_for_each(|later| self.sweep(later, &[], &mut |_, _| Ok(())))
     }
 
-    /// Filters one stretch again and goes back through it.
-    fn sweep<E: From<Singular>>(
+    /// Shows each reading's station, its entry in the precision's product with the panel, and its own precision.
+    pub fn visit_pulls(&self, mut show: impl FnMut(usize, f64, f64)) -> Result<(), Singular> {
+        let mut hindsight = self.last_hindsight();
+        for stretch in (0..self.hindsights.len()).rev() {
+            for update in self.refilter(stretch, &[])?.0.iter().rev() {
+                let (pulls, weights) = self.step_back(&mut hindsight, update);
+                let weights = weights.ok_or(Singular)?;
+                for (column, &station) in update.observed.iter().enumerate() {
+                    let precision = update.whitener.col(column).transpose() * weights.col(column);
+                    show(station, pulls[(0, column)], precision);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A stretch's updates, and the beliefs at some ascending steps within it.
+    fn refilter(
         &self,
         stretch: usize,
         steps: &[usize],
-        show: &mut dyn FnMut(usize, &Posterior) -> Result<(), E>,
-    ) -> Result<(), E> {
+    ) -> Result<(Vec<Update>, Vec<Belief>), Singular> {
         let start = stretch * self.stretch;
         let mut belief = Belief::clone(&self.beliefs[stretch]);
         let (mut updates, mut kept) = (Vec::new(), Vec::new());
@@ -324,14 +339,28 @@ impl Smoother {
                 kept.push(belief.clone());
             }
         }
-        let mut hindsight = self.hindsights[stretch].get().cloned().unwrap_or_else(|| {
-            let size = self.space.size();
-            Hindsight {
-                scores: Matrix::zeros(belief.members.nrows(), size),
-                information: matches!(self.ensemble, Ensemble::Mean)
-                    .then(|| Matrix::zeros(size, size)),
-            }
-        });
+        Ok((updates, kept))
+    }
+
+    /// Where no readings follow.
+    fn last_hindsight(&self) -> Hindsight {
+        let (members, size) = self.beliefs[self.hindsights.len()].members.shape();
+        Hindsight {
+            scores: Matrix::zeros(members, size),
+            information: matches!(self.ensemble, Ensemble::Mean).then(|| Matrix::zeros(size, size)),
+        }
+    }
+
+    /// Filters one stretch again and goes back through it.
+    fn sweep<E: From<Singular>>(
+        &self,
+        stretch: usize,
+        steps: &[usize],
+        show: &mut dyn FnMut(usize, &Posterior) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (updates, mut kept) = self.refilter(stretch, steps)?;
+        let known = self.hindsights[stretch].get().cloned();
+        let mut hindsight = known.unwrap_or_else(|| self.last_hindsight());
         let earlier = stretch
             .checked_sub(1)
             .map(|earlier| &self.hindsights[earlier])
@@ -359,7 +388,8 @@ impl Smoother {
         Ok(())
     }
 
-    fn step_back(&self, hindsight: &mut Hindsight, update: &Update) {
+    /// Gives each member's pulls on the step's readings, and what the whitener's transpose turns into their precision.
+    fn step_back(&self, hindsight: &mut Hindsight, update: &Update) -> (Matrix, Option<Matrix>) {
         let Update {
             step,
             observed,
@@ -375,10 +405,10 @@ impl Smoother {
             hindsight.scores.as_ref(),
             gain.as_ref(),
         );
-        let weights = product(unexplained.as_ref(), whitener.as_ref());
-        space.add_read_adjoint(hindsight.scores.as_mut(), weights.as_ref(), *step, observed);
+        let pulls = product(unexplained.as_ref(), whitener.as_ref());
+        space.add_read_adjoint(hindsight.scores.as_mut(), pulls.as_ref(), *step, observed);
 
-        if let Some(information) = &mut hindsight.information {
+        let own = hindsight.information.as_mut().map(|information| {
             // N + Z H + (Z H)ᵀ, written as N + 2 Z H and then made symmetric.
             let mut doubled = Matrix::zeros(gain.ncols(), gain.nrows());
             add_product(
@@ -389,12 +419,13 @@ impl Smoother {
             );
             let mut inner = Matrix::identity(gain.ncols(), gain.ncols());
             add_product(inner.as_mut(), -0.5, doubled.as_ref(), gain.as_ref());
-            let weights = product(inner.as_ref(), whitener.as_ref());
-            space.add_read_adjoint(doubled.as_mut(), weights.as_ref(), *step, observed);
+            let own = product(inner.as_ref(), whitener.as_ref());
+            space.add_read_adjoint(doubled.as_mut(), own.as_ref(), *step, observed);
             let weights = product(doubled.transpose(), whitener.as_ref());
             space.add_read_adjoint(information.as_mut(), weights.as_ref(), *step, observed);
             linalg::symmetrise(information);
-        }
+            own
+        });
         if let Some(slow) = &space.slow {
             let [[a, b], [c, d]] = slow.dynamics.transition(*step, &space.segments).map;
             space.mix_columns(&mut hindsight.scores, [[a, c], [b, d]]);
@@ -402,6 +433,7 @@ impl Smoother {
                 space.mix_both(information, [[a, c], [b, d]]);
             }
         }
+        (pulls, own)
     }
 
     pub fn memory_bytes(&self) -> usize {

@@ -89,7 +89,11 @@ impl<'a> Chain<'a> {
             }
             Method::Rotated => {
                 let rotated = self.imputed.rotate(&placed, ratios)?;
-                (rotated.evidence(posterior)?, Some(rotated))
+                (rotated.evidence(), Some(rotated))
+            }
+            Method::Filtered => {
+                let space = problem.field_space(&placed, ratios).ok()?;
+                (space.evidence(&posterior.regressors(&placed))?, None)
             }
         };
         self.weigh(point, &evidence, rotated)
@@ -120,14 +124,14 @@ impl<'a> Chain<'a> {
             .draw(&self.current().coefficients, stream)
     }
 
-    /// The exact engine's pieces at the current point, if the model has time dependence.
+    /// The pieces at the current point, under the rotated method.
     pub fn rotated(&self) -> Option<&Rotated> {
         self.current().rotated.as_ref()
     }
 
     /// Tunes the gaps' solver to the current point. Never done while sampling.
     pub fn guide_gaps(&mut self, stream: &mut Stream) -> Option<()> {
-        if self.posterior.fills_gaps() {
+        if self.posterior.imputes() {
             let at = self.rotated()?.clone();
             self.imputed.guide(&at, stream)?;
         }
@@ -161,8 +165,7 @@ impl<'a> Chain<'a> {
     pub fn redraw_gaps(&mut self, coefficients: &[f64], stream: &mut Stream) {
         if let Some(at) = self.rotated()
             && let Some((imputed, rotated)) = self.imputed.redraw(at, coefficients, stream)
-            && let Some(evidence) = rotated.evidence(self.posterior)
-            && let Some(evaluation) = self.weigh(self.point(), &evidence, Some(rotated))
+            && let Some(evaluation) = self.weigh(self.point(), &rotated.evidence(), Some(rotated))
         {
             (self.imputed, self.current) = (imputed, Some(evaluation));
         }

@@ -10,17 +10,16 @@ use crate::models::spec::{Engine, ModelSpec};
 pub const MAX_EXACT_STATIONS: usize = 600;
 pub const MAX_STATIONS: usize = 20_000;
 pub const MAX_NEAREST_READINGS: usize = 5_000_000;
-/// Past this many stations the nearest-neighbour engine is the quicker, and sooner if the exact one must impute many gaps.
+/// Past this many stations the nearest-neighbour engine is the quicker, and sooner with so many gaps that the exact one must filter.
 const MANY_STATIONS: usize = 250;
-const MANY_STATIONS_WITH_GAPS: usize = 100;
-const MANY_GAPS: f64 = 0.3;
+const MANY_STATIONS_WITH_GAPS: usize = 50;
+pub const MANY_GAPS: f64 = 0.3;
 
 pub fn choose(spec: &ModelSpec, data: &Dataset) -> Result<Engine, ModelError> {
     let (stations, readings) = (data.stations.len(), data.readings().count());
-    let gaps = 1.0 - readings as f64 / (stations * data.steps_with_readings().count()) as f64;
     let has_knots = hierarchy(spec.model).style == Style::Knots;
-    let is_large =
-        stations > MANY_STATIONS || (stations > MANY_STATIONS_WITH_GAPS && gaps > MANY_GAPS);
+    let is_large = stations > MANY_STATIONS
+        || (stations > MANY_STATIONS_WITH_GAPS && data.gap_share() > MANY_GAPS);
     let is_too_long = readings > MAX_NEAREST_READINGS && stations <= MAX_EXACT_STATIONS;
     let engine = spec
         .engine

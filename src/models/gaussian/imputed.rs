@@ -156,21 +156,13 @@ impl<'a> Imputed<'a> {
 
 impl Rotated {
     /// It includes the Jacobian of gaps that follow the parameters.
-    pub fn evidence(&self, posterior: &Posterior) -> Option<Evidence> {
+    pub fn evidence(&self) -> Evidence {
         let mut evidence = self.reduced.evidence.clone();
-        if posterior.integrates_gaps {
-            posterior.gaps.integrate(
-                &mut evidence,
-                &self.precision(),
-                &self.regressors,
-                &self.filled,
-            )?;
-        }
         evidence.log_det -= self
             .frame
             .as_ref()
             .map_or(0.0, |frame| 2.0 * frame.log_jacobian);
-        Some(evidence)
+        evidence
     }
 
     pub fn precision(&self) -> Precision<'_> {

@@ -9,9 +9,7 @@ use crate::models::ModelError;
 use crate::models::progress::Progress;
 use crate::stats::ascent::Ascent;
 use crate::stats::chains::Walker;
-use crate::stats::kalman::Ensemble;
 use crate::stats::random::Stream;
-use crate::stats::smoother::filter;
 
 /// A second mode is proposed if its log mass is within this of the best one's.
 const RIVAL_MARGIN: f64 = 10.0;
@@ -124,20 +122,19 @@ fn log_mass(Search { chain, ascent }: &Search) -> Result<f64, ModelError> {
         parameters,
         ..
     } = chain.posterior;
-    let mut mass = ascent.log_mass(noise::log_prior(chain.noise_ratios()));
-    if !chain.posterior.imputes() {
-        return Ok(mass + chain.log_density());
-    }
-    mass += parameters.log_prior(chain.point());
-    let space = problem.state_space(
-        &problem.place(&parameters.values(chain.point())),
-        chain.noise_ratios(),
-    )?;
-    let mut belief = space.initial(1);
-    for step in 0..space.steps() {
-        mass += filter(&space, &mut belief, step, Ensemble::Mean)?.log_likelihood();
-    }
-    Ok(mass)
+    let height = if chain.posterior.imputes() {
+        let placed = problem.place(&parameters.values(chain.point()));
+        let steps: Vec<usize> = (0..problem.data.steps).collect();
+        let regressors = problem.regressors(placed.process.carry, &steps);
+        let evidence = problem
+            .field_space(&placed, chain.noise_ratios())?
+            .evidence(&regressors);
+        let coefficients = evidence.and_then(|evidence| problem.setup.prior.integrate(&evidence));
+        coefficients.ok_or_else(stuck)?.log_likelihood + parameters.log_prior(chain.point())
+    } else {
+        chain.log_density()
+    };
+    Ok(ascent.log_mass(height + noise::log_prior(chain.noise_ratios())))
 }
 
 /// Where the fine searches begin: at least one. After rough ones, the best comes first, and others only if they may be rivals.
@@ -216,7 +213,6 @@ fn search(
     for round in 0..=rounds {
         progress.report(round as f64 / (rounds + 1) as f64).ok()?;
         if rounds > 0 {
-            // The noise ratios need drawn gaps even where the likelihood integrates them out.
             chain.guide_gaps(stream)?;
             let coefficients = chain.draw_coefficients(stream);
             chain.redraw_gaps(&coefficients, stream);
@@ -235,10 +231,7 @@ fn search(
         chain.move_to(ascent.point.as_slice())?;
         is_new(ascent).then_some(())?;
     }
-    if posterior.imputes() {
-        chain.guide_gaps(stream)?;
-    }
-    Some(())
+    chain.guide_gaps(stream)
 }
 
 /// It has no value once the job is cancelled, which ends any search quickly.

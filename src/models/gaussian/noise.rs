@@ -1,11 +1,15 @@
 //! Estimates each station's noise variance, as a ratio to the nugget, which is their mean.
 
+use std::sync::Arc;
+
 use super::chain::Chain;
 use super::posterior::Posterior;
 use crate::stats::chains::Walker;
-use crate::stats::linalg::product;
+use crate::stats::kalman::StateSpace;
+use crate::stats::linalg::{add_scaled, product};
 use crate::stats::moments::mean_and_sd;
 use crate::stats::random::Stream;
+use crate::stats::smoother::Smoother;
 
 /// The prior standard deviation of a station's log noise ratio, about the stations' mean log.
 const NOISE_RATIO_SD: f64 = 1.2;
@@ -52,7 +56,10 @@ fn noise_evidence(
                 .0,
         );
     }
-    let at = chain.rotated()?;
+    let Some(at) = chain.rotated() else {
+        let placed = problem.place(&parameters.values(chain.point()));
+        return smoothed_evidence(problem.state_space(&placed, chain.noise_ratios()).ok()?);
+    };
     let (precision, residuals) = (at.precision(), at.residuals(coefficients));
     let expected = precision.typical(stream).within_step;
     let mut rotated = precision.rotation.rotate(&residuals);
@@ -67,6 +74,20 @@ fn noise_evidence(
         }
     };
     Some((0..readings.nrows()).map(of_station).collect())
+}
+
+fn smoothed_evidence(space: StateSpace) -> Option<Vec<NoiseEvidence>> {
+    let mut sums = vec![[0.0; 3]; space.panel.nrows()];
+    let add = |station: usize, pull: f64, precision| {
+        add_scaled(&mut sums[station], 1.0, &[1.0, pull * pull, precision])
+    };
+    Smoother::new(Arc::new(space)).ok()?.visit_pulls(add).ok()?;
+    let of_station = |[count, squares, precisions]: [f64; 3]| NoiseEvidence {
+        count,
+        squares,
+        expected: precisions / count.max(1.0),
+    };
+    Some(sums.into_iter().map(of_station).collect())
 }
 
 /// One damped step of Fisher scoring for every station's log ratio.

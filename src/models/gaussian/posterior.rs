@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::engine::MANY_GAPS;
 use super::nearest::Likelihood;
 use super::parameters::Parameters;
 use super::problem::Problem;
@@ -13,24 +14,20 @@ use crate::stats::linalg::Matrix;
 use crate::stats::moments::mean_and_sd;
 use crate::stats::regression::Regressors;
 
-/// Imputing mixes slowly where the posterior is wide or gaps are common, so such panels integrate them out if they can afford to.
-const SMALL_PANEL: usize = 2000;
-const MANY_GAPS: f64 = 0.15;
-const MAX_INTEGRATED_GAPS: usize = 500;
+/// Past this many stations the filter is too slow to sample with, however badly imputing mixes.
+const MAX_FILTERED_STATIONS: usize = 100;
 
 pub struct Posterior {
     pub problem: Problem,
     pub parameters: Parameters,
     pub method: Method,
-    /// The exact engine skips steps without any reading, and does not impute them.
+    /// The rotated and independent methods skip steps without any reading.
     pub steps: Vec<usize>,
-    /// The panel at those steps, for the exact engine.
+    /// The panel at those steps, for those methods.
     pub readings: Matrix,
     regressors: Arc<Regressors>,
     pub gaps: Gaps,
     pub gap_share: f64,
-    /// The exact likelihood then does not depend on what the gaps hold.
-    pub integrates_gaps: bool,
     /// Iterations between draws of the gaps. Few gaps say little about the parameters, so they can wait.
     pub gap_interval: usize,
 }
@@ -41,28 +38,42 @@ pub enum Method {
     Independent(IndependentSteps),
     /// Exactly, on a panel whose gaps are filled.
     Rotated,
+    /// Exactly, from the observed readings alone. An evaluation costs several times more.
+    Filtered,
     Nearest(Likelihood),
 }
 
 impl Posterior {
+    /// Imputing is far quicker, but mixes slowly where gaps are common.
     pub fn new(problem: Problem, parameters: Parameters) -> Self {
+        let filtered = can_filter(&problem) && problem.data.gap_share() > MANY_GAPS;
+        Self::with_gaps(problem, parameters, filtered)
+    }
+
+    /// The same posterior without imputing, if it imputes and can afford not to.
+    pub fn filtered(&self) -> Option<Self> {
+        (self.imputes() && can_filter(&self.problem))
+            .then(|| Self::with_gaps(self.problem.clone(), self.parameters.clone(), true))
+    }
+
+    /// `filtered` says how the exact engine treats the gaps of a model with time dependence.
+    pub fn with_gaps(problem: Problem, parameters: Parameters, filtered: bool) -> Self {
         let (panel, is_exact) = (&problem.panel, problem.setup.engine == Engine::Exact);
-        let steps: Vec<usize> = if is_exact {
+        let start = problem.place(&parameters.values(&parameters.start()));
+        let has_memory = start.process.slow.is_some();
+        let skips_steps = is_exact && !(has_memory && filtered);
+        let steps: Vec<usize> = if skips_steps {
             problem.data.steps_with_readings().collect()
         } else {
             (0..panel.ncols()).collect()
         };
-        let columns = if is_exact { steps.len() } else { 0 };
+        let columns = if skips_steps { steps.len() } else { 0 };
         let readings = Matrix::from_fn(panel.nrows(), columns, |station, column| {
             panel[(station, steps[column])]
         });
         let regressors = Arc::new(problem.regressors(None, &steps));
-        let has_memory = problem
-            .place(&parameters.values(&parameters.start()))
-            .process
-            .slow
-            .is_some();
         let method = match (is_exact, has_memory) {
+            (true, true) if filtered => Method::Filtered,
             (true, true) => Method::Rotated,
             (true, false) => Method::Independent(IndependentSteps::new(&readings, &regressors)),
             (false, _) => Method::Nearest(Likelihood::new(&problem, has_memory)),
@@ -70,9 +81,7 @@ impl Posterior {
         let gaps = Gaps::find(&readings);
         let gap_share = gaps.len() as f64 / (readings.nrows() * steps.len()) as f64;
         let gap_interval = (1.25 * gap_share.sqrt().recip().min(4.0)).round() as usize;
-        let is_small = readings.nrows() * steps.len() <= SMALL_PANEL || gap_share > MANY_GAPS;
         Self {
-            integrates_gaps: is_small && (1..=MAX_INTEGRATED_GAPS).contains(&gaps.len()),
             problem,
             parameters,
             method,
@@ -87,10 +96,6 @@ impl Posterior {
 
     /// Whether chains must draw the gaps.
     pub fn imputes(&self) -> bool {
-        self.fills_gaps() && !self.integrates_gaps
-    }
-
-    pub fn fills_gaps(&self) -> bool {
         matches!(self.method, Method::Rotated) && !self.gaps.is_empty()
     }
 
@@ -137,4 +142,8 @@ impl Posterior {
             },
         )
     }
+}
+
+fn can_filter(problem: &Problem) -> bool {
+    problem.data.stations.len() <= MAX_FILTERED_STATIONS
 }

@@ -93,10 +93,9 @@ fn squares(
         };
         return (0..count).map(of_member).collect();
     }
-    let (space, ensemble) = (
-        problem.state_space(&placed, chain.noise_ratios())?,
-        Ensemble::Recoded { recode },
-    );
+    let space = problem.state_space(&placed, chain.noise_ratios())?;
+    let recoded = |member, station, step| recode(member, panel[(station, step)]);
+    let ensemble = Ensemble::Panels(&recoded);
     let (mut belief, mut squares) = (space.initial(count), vec![0.0; count]);
     for step in 0..space.steps() {
         progress.check()?;

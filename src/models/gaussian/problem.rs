@@ -14,6 +14,7 @@ use crate::stats::linalg::Matrix;
 use crate::stats::regression::Regressors;
 use crate::stats::smoother::Singular;
 
+#[derive(Clone)]
 pub struct Problem {
     pub setup: Setup,
     pub data: Arc<Dataset>,
@@ -128,7 +129,22 @@ impl Problem {
             .collect()
     }
 
+    /// The fields and the coefficients.
     pub fn state_space(
+        &self,
+        placed: &Placed,
+        noise_ratios: &[f64],
+    ) -> Result<StateSpace, Singular> {
+        let steps: Vec<usize> = (0..self.data.steps).collect();
+        Ok(StateSpace {
+            prior: self.setup.prior.clone(),
+            regressors: Arc::new(self.regressors(placed.process.carry, &steps)),
+            ..self.field_space(placed, noise_ratios)?
+        })
+    }
+
+    /// The fields alone.
+    pub fn field_space(
         &self,
         placed: &Placed,
         noise_ratios: &[f64],
@@ -142,14 +158,13 @@ impl Problem {
                 dynamics: dynamics.clone(),
             })
         });
-        let steps: Vec<usize> = (0..self.data.steps).collect();
         Ok(StateSpace {
             slow: slow.transpose()?,
             lasting: placed.lasting().map(factored).transpose()?,
             white: factored(placed.white(noise_ratios))?,
             segments: self.segments.clone(),
-            prior: self.setup.prior.clone(),
-            regressors: Arc::new(self.regressors(placed.process.carry, &steps)),
+            prior: Default::default(),
+            regressors: Default::default(),
             panel: Arc::clone(&self.panel),
         })
     }

@@ -21,7 +21,32 @@ const MIN_EMULATED_STATIONS: usize = 40;
 /// The gaps' mean is probed this many standard deviations from the mode, where its bends show.
 const PROBE_SPREAD: f64 = 5.0;
 
+/// Chains that impute and reach their cap are run again on the filter, which costs about as much as that did.
 pub fn sample(
+    chain: &Chain,
+    modes: Vec<Ascent>,
+    target_ess: f64,
+    seed: u64,
+    progress: &Progress,
+) -> Result<Sample, ModelError> {
+    let sample = attempt(chain, modes.clone(), target_ess, seed, progress)?;
+    let Some(filtered) = (!sample.converged)
+        .then(|| chain.posterior.filtered())
+        .flatten()
+    else {
+        return Ok(sample);
+    };
+    let chain = Chain::on_sample(&filtered, chain.point(), chain.noise_ratios().to_vec(), 1);
+    attempt(
+        &chain.ok_or_else(mode::stuck)?,
+        modes,
+        target_ess,
+        seed,
+        progress,
+    )
+}
+
+fn attempt(
     chain: &Chain,
     modes: Vec<Ascent>,
     target_ess: f64,
@@ -71,7 +96,7 @@ fn cost_in_steps(posterior: &Posterior) -> Option<usize> {
     let work = match posterior.method {
         Method::Independent(_) if stations < MIN_EMULATED_STATIONS => return None,
         Method::Nearest(_) => posterior.problem.data.readings().count() / 25,
-        _ if posterior.integrates_gaps => stations * steps / 50 + posterior.gaps.len().pow(2) / 400,
+        Method::Filtered => steps * (4 + stations.pow(3) / 5000) / 10,
         _ => stations * steps / 250 + stations.pow(3) / 5000,
     };
     (1..=MAX_EMULATED_PARAMETERS)

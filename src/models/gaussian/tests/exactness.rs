@@ -10,12 +10,11 @@ use crate::models::gaussian::fit::{Inputs, Learned};
 use crate::models::gaussian::posterior::Posterior;
 use crate::models::gaussian::predictor::GaussianPredictor;
 use crate::models::predictor::{Predictor, Target, Targets};
-use crate::stats::kalman::Ensemble;
 
 use crate::stats::chains::Walker;
 use crate::stats::moments::mean_and_sd;
 use crate::stats::random::stream;
-use crate::stats::smoother::filter;
+use crate::stats::smoother::Smoother;
 use crate::stats::transform::Transform;
 
 pub fn posterior(world: &World, data: &Dataset) -> Posterior {
@@ -31,6 +30,16 @@ pub fn posterior(world: &World, data: &Dataset) -> Posterior {
         posterior.problem.setup.noise_ratios = [("S3".into(), 2.5), ("S4".into(), 0.5)].into();
     }
     posterior
+}
+
+/// Whatever the share of gaps would choose.
+pub fn with_gaps(world: &World, data: &Dataset, filtered: bool) -> Posterior {
+    let Posterior {
+        problem,
+        parameters,
+        ..
+    } = posterior(world, data);
+    Posterior::with_gaps(problem, parameters, filtered)
 }
 
 pub fn learned(world: &World, data: &Dataset) -> Learned {
@@ -49,35 +58,43 @@ pub fn predictor(world: &World, data: &Dataset) -> GaussianPredictor {
 fn the_samplers_likelihood_equals_the_dense_one() {
     for model in MODELS {
         let world = World::new(model, 0);
-        let data = world.dataset(0.3, 1);
-        let posterior = posterior(&world, &data);
-        let got = Chain::new(&posterior, &[]).unwrap().log_density();
-        let expected = world.log_likelihood(&posterior.problem.setup, &data);
-        assert!(
-            (got - expected).abs() < 1e-4,
-            "{model}: {got} against {expected}"
-        );
+        // Without scattered gaps nothing is imputed, and one step is still empty.
+        for (gap_share, filtered) in [(0.0, false), (0.3, true), (0.6, true)] {
+            let data = world.dataset(gap_share, 1);
+            let posterior = with_gaps(&world, &data, filtered);
+            let got = Chain::new(&posterior, &[]).unwrap().log_density();
+            let expected = world.log_likelihood(&posterior.problem.setup, &data);
+            assert!(
+                (got - expected).abs() < 1e-4,
+                "{model}: {got} against {expected}"
+            );
+        }
     }
 }
 
 #[test]
-fn the_filters_likelihood_with_gaps_equals_the_dense_one() {
-    for model in MODELS {
-        let world = World::new(model, 0);
-        let data = world.dataset(0.3, 2);
-        let problem = posterior(&world, &data).problem;
-        let space = problem
-            .state_space(&problem.place(&world.spec.fixed), &problem.noise_ratios())
-            .unwrap();
-        let mut belief = space.initial(1);
-        let updates =
-            (0..STEPS).map(|step| filter(&space, &mut belief, step, Ensemble::Mean).unwrap());
-        let got: f64 = updates.map(|update| update.log_likelihood()).sum();
-        let expected = world.log_likelihood(&problem.setup, &data);
-        assert!(
-            (got - expected).abs() < 1e-4,
-            "{model}: {got} against {expected}"
-        );
+fn the_smoothers_pulls_give_the_dense_likelihoods_slope_in_a_stations_noise() {
+    const STEP: f64 = 1e-4;
+    let world = World::new("multiscale", 0);
+    let data = world.dataset(0.4, 2);
+    let problem = posterior(&world, &data).problem;
+    let space = problem.state_space(&problem.place(&world.spec.fixed), &problem.noise_ratios());
+    let mut slopes = [0.0; STATIONS];
+    let add = |station: usize, pull: f64, precision: f64| {
+        slopes[station] += 0.5 * world.spec.fixed["nugget"] * (pull * pull - precision)
+    };
+    Smoother::new(Arc::new(space.unwrap()))
+        .unwrap()
+        .visit_pulls(add)
+        .unwrap();
+    for (station, got) in data.stations.iter().zip(slopes) {
+        let [up, down] = [STEP, -STEP].map(|change| {
+            let mut setup = problem.setup.clone();
+            *setup.noise_ratios.entry(station.id.clone()).or_insert(1.0) += change;
+            world.log_likelihood(&setup, &data)
+        });
+        let expected = (up - down) / (2.0 * STEP);
+        assert!((got - expected).abs() < 1e-3, "{got} against {expected}");
     }
 }
 
@@ -87,8 +104,7 @@ fn imputed_gaps_follow_their_dense_conditional() {
     for model in ["ar", "gpp", "rw_field", "multiscale"] {
         let world = World::new(model, 0);
         let data = world.dataset(0.3, 3);
-        let mut posterior = posterior(&world, &data);
-        posterior.integrates_gaps = false;
+        let posterior = with_gaps(&world, &data, false);
         let setup = &posterior.problem.setup;
         let (mut chain, mut random) = (Chain::new(&posterior, &[]).unwrap(), stream(5, &[]));
         chain.guide_gaps(&mut random).unwrap();

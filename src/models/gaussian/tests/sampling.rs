@@ -1,7 +1,7 @@
 //! The sampler finds the posterior that quadrature of the dense likelihood gives, and repeats itself.
 
 use super::dense::World;
-use super::exactness::posterior;
+use super::exactness::with_gaps;
 use crate::models::dataset::Dataset;
 use crate::models::gaussian::fit::Learned;
 use crate::models::gaussian::{mode, sampling};
@@ -11,14 +11,13 @@ use crate::models::{ModelError, fit};
 use crate::stats::moments::mean_and_sd;
 use crate::stats::random::stream;
 
-/// The mean and standard deviation of the only free parameter, sampled as a large panel's would be.
-fn with_imputed_gaps(world: &World, data: &Dataset) -> (f64, f64) {
-    let (mut posterior, progress) = (posterior(world, data), Progress::default());
-    posterior.integrates_gaps = false;
+/// The mean and standard deviation of the only free parameter, with gaps imputed or filtered.
+fn sampled(world: &World, data: &Dataset, filtered: bool) -> (f64, f64) {
+    let (posterior, progress) = (with_gaps(world, data, filtered), Progress::default());
     let (chain, modes) =
         mode::find(&posterior, Vec::new(), &mut stream(1, &[]), &progress).unwrap();
     let sample = sampling::sample(&chain, modes, 4000.0, 1, &progress).unwrap();
-    assert!(sample.converged);
+    assert!(sample.converged && sample.per_chain < 20_000);
     mean_and_sd(
         sample
             .points
@@ -65,7 +64,11 @@ fn the_posterior_with_gaps_matches_quadrature() {
         let got = &fit.report.parameters[name];
         assert!(fit.report.converged);
         world.spec = spec;
-        for got in [(got.mean, got.sd), with_imputed_gaps(&world, &data)] {
+        for got in [
+            (got.mean, got.sd),
+            sampled(&world, &data, false),
+            sampled(&world, &data, true),
+        ] {
             assert!(
                 (got.0 - mean).abs() < 0.06 * sd && (got.1 / sd - 1.0).abs() < 0.07,
                 "{model}: {got:?} against {mean} ± {sd}"
