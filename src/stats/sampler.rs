@@ -25,6 +25,8 @@ pub struct Plan<'a> {
     pub modes: Vec<Approximation>,
     pub guidance: Option<Guidance<'a>>,
     pub imputes: bool,
+    /// Once retuned, chains give up if they would need more iterations each than this. The caller then has a better way.
+    pub patience: f64,
     pub target_ess: f64,
     pub seed: u64,
 }
@@ -87,10 +89,11 @@ pub fn sample<W: Walker, E: Send>(
         let converged = diagnoses
             .iter()
             .all(|d| d.ess >= plan.target_ess && d.rhat <= MAX_RHAT);
-        if converged || run.length >= plan.max_draws() {
+        let expected = shortfall * run.length as f64;
+        let gives_up = retunings > 0 && run.discarded as f64 + expected > plan.patience;
+        if converged || gives_up || run.length >= plan.max_draws() {
             return Ok(Some(finish(&run, diagnoses, converged)));
         }
-        let expected = shortfall * run.length as f64;
         let tolerated =
             RETUNE_SHORTFALL * plan.target_ess.max(400.0) * (1 + retunings.min(4)) as f64;
         if retunings < MAX_RETUNINGS && expected > tolerated {
@@ -209,6 +212,7 @@ mod tests {
                     cost_in_steps: 200,
                 }),
                 imputes: false,
+                patience: f64::INFINITY,
                 target_ess: 4000.0,
                 seed: 1,
             };

@@ -50,12 +50,6 @@ impl Posterior {
         Self::with_gaps(problem, parameters, filtered)
     }
 
-    /// The same posterior without imputing, if it imputes and can afford not to.
-    pub fn filtered(&self) -> Option<Self> {
-        (self.imputes() && can_filter(&self.problem))
-            .then(|| Self::with_gaps(self.problem.clone(), self.parameters.clone(), true))
-    }
-
     /// `filtered` says how the exact engine treats the gaps of a model with time dependence.
     pub fn with_gaps(problem: Problem, parameters: Parameters, filtered: bool) -> Self {
         let (panel, is_exact) = (&problem.panel, problem.setup.engine == Engine::Exact);
@@ -144,6 +138,6 @@ impl Posterior {
     }
 }
 
-fn can_filter(problem: &Problem) -> bool {
+pub fn can_filter(problem: &Problem) -> bool {
     problem.data.stations.len() <= MAX_FILTERED_STATIONS
 }

@@ -2,7 +2,7 @@
 
 use super::chain::Chain;
 use super::mode;
-use super::posterior::{Method, Posterior};
+use super::posterior::{Method, Posterior, can_filter};
 use super::spectrum::Spectrum;
 use crate::models::ModelError;
 use crate::models::progress::Progress;
@@ -20,8 +20,11 @@ const MAX_EMULATED_PARAMETERS: usize = 30;
 const MIN_EMULATED_STATIONS: usize = 40;
 /// The gaps' mean is probed this many standard deviations from the mode, where its bends show.
 const PROBE_SPREAD: f64 = 5.0;
+/// Twice the iterations that a filtered chain takes per effective draw. Its training costs as much as so many of those.
+const PATIENCE: f64 = 1.5;
+const TRAINING_AS_ESS: f64 = 400.0;
 
-/// Chains that impute and reach their cap are run again on the filter, which costs about as much as that did.
+/// Chains that impute start again on the filter if that looks the quicker way to finish.
 pub fn sample(
     chain: &Chain,
     modes: Vec<Ascent>,
@@ -29,28 +32,44 @@ pub fn sample(
     seed: u64,
     progress: &Progress,
 ) -> Result<Sample, ModelError> {
-    let sample = attempt(chain, modes.clone(), target_ess, seed, progress)?;
-    let Some(filtered) = (!sample.converged)
-        .then(|| chain.posterior.filtered())
-        .flatten()
-    else {
+    let (posterior, goal) = (chain.posterior, (target_ess, seed));
+    if !(posterior.imputes() && can_filter(&posterior.problem)) {
+        return attempt(chain, modes, goal, f64::INFINITY, progress);
+    }
+    let dearness =
+        work(posterior, &Method::Filtered) as f64 / work(posterior, &Method::Rotated) as f64;
+    let patience = dearness.max(2.0) * PATIENCE * (target_ess + TRAINING_AS_ESS);
+    let sample = attempt(
+        chain,
+        modes.clone(),
+        goal,
+        patience,
+        &progress.stage(0.0, 0.8),
+    )?;
+    if sample.converged {
         return Ok(sample);
-    };
-    let chain = Chain::on_sample(&filtered, chain.point(), chain.noise_ratios().to_vec(), 1);
+    }
+    let filtered = Posterior::with_gaps(
+        posterior.problem.clone(),
+        posterior.parameters.clone(),
+        true,
+    );
+    let chain = Chain::on_sample(&filtered, chain.point(), chain.noise_ratios().to_vec(), 1)
+        .ok_or_else(mode::stuck)?;
     attempt(
-        &chain.ok_or_else(mode::stuck)?,
+        &chain,
         modes,
-        target_ess,
-        seed,
-        progress,
+        goal,
+        f64::INFINITY,
+        &progress.stage(0.8, 1.0),
     )
 }
 
 fn attempt(
     chain: &Chain,
     modes: Vec<Ascent>,
-    target_ess: f64,
-    seed: u64,
+    (target_ess, seed): (f64, u64),
+    patience: f64,
     progress: &Progress,
 ) -> Result<Sample, ModelError> {
     let (posterior, dimension) = (chain.posterior, chain.point().len());
@@ -83,6 +102,7 @@ fn attempt(
             cost_in_steps,
         }),
         imputes: posterior.imputes(),
+        patience,
         target_ess,
         seed,
     };
@@ -90,16 +110,20 @@ fn attempt(
 }
 
 /// What one evaluation costs in steps on an emulator, if one pays at all.
-/// It is reckoned from the panel's size, since timing it would make draws differ between runs.
 fn cost_in_steps(posterior: &Posterior) -> Option<usize> {
+    let is_cheap = matches!(posterior.method, Method::Independent(_))
+        && posterior.problem.panel.nrows() < MIN_EMULATED_STATIONS;
+    let fits = (1..=MAX_EMULATED_PARAMETERS).contains(&posterior.parameters.free.len());
+    (fits && !is_cheap).then(|| work(posterior, &posterior.method))
+}
+
+/// It is reckoned from the panel's size, since timing it would make draws differ between runs.
+fn work(posterior: &Posterior, method: &Method) -> usize {
     let (stations, steps) = posterior.problem.panel.shape();
-    let work = match posterior.method {
-        Method::Independent(_) if stations < MIN_EMULATED_STATIONS => return None,
+    let work = match method {
         Method::Nearest(_) => posterior.problem.data.readings().count() / 25,
         Method::Filtered => steps * (4 + stations.pow(3) / 5000) / 10,
         _ => stations * steps / 250 + stations.pow(3) / 5000,
     };
-    (1..=MAX_EMULATED_PARAMETERS)
-        .contains(&posterior.parameters.free.len())
-        .then_some(work.max(25))
+    work.max(25)
 }
