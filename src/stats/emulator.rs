@@ -12,6 +12,8 @@ use super::vector::{dispatch, dot};
 
 /// The prior standard deviations of the constant, linear and quadratic terms, in standardised coordinates.
 const POLYNOMIAL_SDS: [f64; 3] = [100.0, 3.0, 0.5];
+/// And that of the sketched fall.
+const FALL_SD: f64 = 6.0;
 /// The error allowed in values near the highest. It grows quickly for lower ones, which matter less.
 const TOLERANCE: f64 = 0.1;
 /// The likelihood is never taken to be more than this above the highest seen, so that the prior holds the tails down.
@@ -145,6 +147,7 @@ impl<'a> Emulator<'a> {
             );
         }
         let sketch = (self.basis)(point, &mut features);
+        features.push(FALL_SD * sketch.fall);
         (features, sketch)
     }
 }

@@ -228,3 +228,20 @@ fn a_smooth_wave_is_found_and_converges() {
         report.parameters
     );
 }
+
+#[test]
+fn a_network_of_mostly_third_day_samplers_or_of_two_stations_converges_quickly() {
+    let mut samplers = ordinary(12, 120);
+    for (cell, value) in samplers.values.iter_mut().enumerate() {
+        if cell % 12 > 1 && !(cell / 12).is_multiple_of(3) {
+            *value = f64::NAN;
+        }
+    }
+    for data in [samplers, ordinary(2, 700)] {
+        let report = fit(&spec("multiscale", json!({})), &data).report;
+        let sampler = &report.details["sampler"];
+        let iterations = ["warm_up", "draws_per_chain"].map(|name| sampler[name].as_u64().unwrap());
+        assert!(report.converged && report.details["engine"] == "exact");
+        assert!(iterations[0] + iterations[1] < 2500, "{sampler}");
+    }
+}

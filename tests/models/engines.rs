@@ -187,18 +187,3 @@ fn a_transect_has_no_seams_and_its_realisations_have_its_moments() {
         );
     }
 }
-
-#[test]
-fn a_small_network_that_mostly_samples_every_third_day_converges_quickly() {
-    let mut data = ordinary(12, 120);
-    for (cell, value) in data.values.iter_mut().enumerate() {
-        if cell % 12 > 1 && !(cell / 12).is_multiple_of(3) {
-            *value = f64::NAN;
-        }
-    }
-    let report = fit(&spec("multiscale", json!({})), &data).report;
-    let sampler = &report.details["sampler"];
-    let iterations = ["warm_up", "draws_per_chain"].map(|name| sampler[name].as_u64().unwrap());
-    assert!(report.converged && report.details["engine"] == "exact");
-    assert!(iterations[0] + iterations[1] < 2500, "{sampler}");
-}

@@ -6,6 +6,7 @@
 
 mod chain;
 mod conditional;
+mod cross_spectrum;
 mod design;
 mod engine;
 mod features;

@@ -1,6 +1,7 @@
 //! Decides how a posterior is sampled, from the modes that the search found.
 
 use super::chain::Chain;
+use super::cross_spectrum::{self, CrossSpectrum};
 use super::mode;
 use super::posterior::{Method, Posterior, can_filter};
 use super::spectrum::Spectrum;
@@ -9,6 +10,7 @@ use crate::models::progress::Progress;
 use crate::stats::approximation::Approximation;
 use crate::stats::ascent::Ascent;
 use crate::stats::chains::Walker;
+use crate::stats::emulator::Sketch;
 use crate::stats::proposal::Proposal;
 use crate::stats::random::stream;
 use crate::stats::sampler::{self, Plan, Sample};
@@ -90,11 +92,8 @@ fn attempt(
             .scatter(2 * dimension, PROBE_SPREAD, stream);
     chain.carry_gaps(&probes, stream).ok_or_else(mode::stuck)?;
 
-    let spectrum = cost_in_steps.map(|_| Spectrum::new(&chain));
-    let basis = spectrum.map(|spectrum| {
-        move |point: &[f64], features: &mut Vec<f64>| spectrum.features(point, features)
-    });
-    let guidance = basis.as_ref().zip(cost_in_steps);
+    let basis = cost_in_steps.and_then(|_| basis(&chain));
+    let guidance = basis.as_deref().zip(cost_in_steps);
     let plan = Plan {
         modes,
         guidance: guidance.map(|(basis, cost_in_steps)| Guidance {
@@ -107,6 +106,20 @@ fn attempt(
         seed,
     };
     sampler::sample(&chain, &plan, &|done| progress.report(done))?.ok_or_else(mode::stuck)
+}
+
+type OwnedBasis<'a> = Box<dyn Fn(&[f64], &mut Vec<f64>) -> Sketch + Sync + 'a>;
+
+fn basis<'a>(chain: &Chain<'a>) -> Option<OwnedBasis<'a>> {
+    Some(
+        if chain.posterior.problem.panel.nrows() <= cross_spectrum::MAX_STATIONS {
+            let spectrum = CrossSpectrum::new(chain)?;
+            Box::new(move |point, features| spectrum.features(point, features))
+        } else {
+            let spectrum = Spectrum::new(chain);
+            Box::new(move |point, features| spectrum.features(point, features))
+        },
+    )
 }
 
 /// What one evaluation costs in steps on an emulator, if one pays at all.

@@ -9,6 +9,7 @@ use super::chain::Chain;
 use super::noise;
 use super::parameters::Values;
 use super::posterior::Posterior;
+use super::problem::Problem;
 use super::process::Field;
 use crate::stats::chains::Walker;
 use crate::stats::emulator::Sketch;
@@ -24,6 +25,21 @@ const DENSITIES: usize = 2;
 const CANDIDATES: usize = 128;
 /// In radians per step.
 const LEAST_FREQUENCY: f64 = 0.01;
+/// How far a contrast's weight, and its variance, may be from what the model has at the mode.
+pub const BEND_SCALE: f64 = 0.3;
+pub const SLOPE_SCALE: f64 = 0.1;
+
+/// The cosine of each band's frequency, and about how many readings it holds. The first stands for the stations' means.
+pub fn bands(problem: &Problem) -> (Lanes, Lanes) {
+    let (stations, steps) = problem.panel.shape();
+    let least = (PI / steps as f64).max(LEAST_FREQUENCY);
+    let frequencies = Lanes(each_lane(|lane| {
+        least * (PI / least).powf(lane as f64 / (LANES as f64 - 0.8))
+    }));
+    let mut counts = frequencies * (problem.data.readings().count() as f64 / frequencies.sum());
+    counts.0[0] = stations as f64;
+    (frequencies.map(f64::cos), counts)
+}
 
 pub struct Spectrum<'a> {
     posterior: &'a Posterior,
@@ -33,7 +49,6 @@ pub struct Spectrum<'a> {
     /// From stations to neighbours of rank 1, 2, 4…: by density, then by rank, then by station.
     offsets: Matrix,
     ranks: Vec<usize>,
-    /// The cosine of each frequency but the first, which stands for the means.
     cosines: Lanes,
     /// For each density and size of block, one over the variances at the mode, and about how many contrasts have them.
     cells: Vec<[Lanes; 2]>,
@@ -44,7 +59,7 @@ impl<'a> Spectrum<'a> {
     pub fn new(chain: &Chain<'a>) -> Self {
         let (posterior, mode) = (chain.posterior, chain.point());
         let (problem, values) = (&posterior.problem, posterior.parameters.values(mode));
-        let (placed, (stations, steps)) = (problem.place(&values), problem.panel.shape());
+        let (placed, stations) = (problem.place(&values), problem.panel.nrows());
         let ranks: Vec<usize> = (0..)
             .map(|power| 1 << power)
             .take_while(|&rank| rank < stations)
@@ -83,23 +98,17 @@ impl<'a> Spectrum<'a> {
                 }
             },
         );
-        let least = (PI / steps as f64).max(LEAST_FREQUENCY);
-        let frequencies = Lanes(each_lane(|lane| {
-            least * (PI / least).powf(lane as f64 / (LANES as f64 - 0.8))
-        }));
+        let (cosines, counts) = bands(problem);
         let mut spectrum = Self {
             posterior,
             kernel: placed.kernel,
             noise_ratio: noise::typical(chain.noise_ratios()),
             offsets,
             ranks,
-            cosines: frequencies.map(f64::cos),
+            cosines,
             cells: Vec::new(),
         };
 
-        let readings = problem.data.readings().count() as f64;
-        let mut counts = frequencies * (readings / frequencies.sum());
-        counts.0[0] = stations as f64;
         let blocks = spectrum.ranks.len() + 1;
         let cell = |(index, variances): (usize, &Lanes)| {
             let share = 0.5_f64.powi((index % blocks) as i32 + 1) / DENSITIES as f64;
@@ -130,14 +139,13 @@ impl<'a> Spectrum<'a> {
                     let logs = ratios.map(ln);
                     let bends = (logs + ratios.map(f64::recip) - Lanes::splat(1.0)) * counts;
                     total += bends;
-                    features.extend((bends * 0.3).0);
-                    features.extend((logs * counts * 0.1).0);
+                    features.extend((bends * BEND_SCALE).0);
+                    features.extend((logs * counts * SLOPE_SCALE).0);
                     keep_loop();
                 }
                 0.5 * total.sum()
             },
         );
-        features.push(6.0 * fall);
         Sketch {
             log_prior: parameters.log_prior(point),
             fall,
