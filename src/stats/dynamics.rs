@@ -81,6 +81,10 @@ impl Dynamics {
         self.lags
     }
 
+    pub fn start_variances(&self) -> &[f64] {
+        &self.start_variances
+    }
+
     /// At the frequency with this cosine, on the scale where white noise of unit variance has one.
     pub fn spectral_density(&self, cosine: f64) -> f64 {
         let [a, b] = self.lags;

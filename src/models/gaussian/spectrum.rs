@@ -7,7 +7,7 @@ use std::f64::consts::PI;
 
 use super::chain::Chain;
 use super::noise;
-use super::parameters::Values;
+use super::parameters::{Values, relative_starts};
 use super::posterior::Posterior;
 use super::problem::Problem;
 use super::process::Field;
@@ -49,8 +49,11 @@ pub struct Spectrum<'a> {
     /// From stations to neighbours of rank 1, 2, 4…: by density, then by rank, then by station.
     offsets: Matrix,
     ranks: Vec<usize>,
+    /// How many segments start with a variance of their own.
+    starts: usize,
     cosines: Lanes,
     /// For each density and size of block, one over the variances at the mode, and about how many contrasts have them.
+    /// Then the same for each of those segments' first steps, with a size of block in each lane.
     cells: Vec<[Lanes; 2]>,
 }
 
@@ -105,16 +108,22 @@ impl<'a> Spectrum<'a> {
             noise_ratio: noise::typical(chain.noise_ratios()),
             offsets,
             ranks,
+            starts: relative_starts(&values).count(),
             cosines,
             cells: Vec::new(),
         };
 
-        let blocks = spectrum.ranks.len() + 1;
+        let (blocks, share) = (spectrum.ranks.len() + 1, |block: usize| {
+            0.5_f64.powi(block as i32 + 1)
+        });
         let cell = |(index, variances): (usize, &Lanes)| {
-            let share = 0.5_f64.powi((index % blocks) as i32 + 1) / DENSITIES as f64;
+            let counts = match index < DENSITIES * blocks {
+                true => counts * (share(index % blocks) / DENSITIES as f64),
+                false => Lanes(each_lane(share)) * stations as f64,
+            };
             [
                 variances.map(f64::recip),
-                (counts * share).map(|count| count.max(0.5)),
+                counts.map(|count| count.max(0.5)),
             ]
         };
         spectrum.cells = spectrum
@@ -162,13 +171,19 @@ impl<'a> Spectrum<'a> {
             .map(|field| self.contrasts(&field, &lengths));
         let (dynamics, steps) = (process.dynamics(), problem.data.steps as f64);
         let in_time = self.cosines.map(|cosine| dynamics.spectral_density(cosine));
-        let mut variances = Vec::with_capacity(slow.len());
-        for ((lasting, slow), fast) in lasting.into_iter().zip(slow).zip(fast) {
-            let mut lanes = in_time * slow + Lanes::splat(fast + self.noise_ratio * process.nugget);
-            lanes.0[0] += steps * lasting;
-            variances.push(lanes);
-        }
-        variances
+        let white = |cell: usize| fast[cell] + self.noise_ratio * process.nugget;
+        let by_frequency = (0..slow.len()).map(|cell| {
+            let mut lanes = in_time * slow[cell] + Lanes::splat(white(cell));
+            lanes.0[0] += steps * lasting[cell];
+            lanes
+        });
+        let by_block = dynamics.start_variances()[..self.starts]
+            .iter()
+            .map(|start| {
+                let cells: [usize; LANES] = each_lane(|lane| lane.min(self.ranks.len()));
+                Lanes(cells.map(|cell| start * slow[cell] + white(cell)))
+            });
+        by_frequency.chain(by_block).collect()
     }
 
     /// The eigenvalues that a field would have if its correlation depended only on the smallest block that holds two stations.
