@@ -13,6 +13,7 @@ use super::posterior::Posterior;
 use super::predictor::GaussianPredictor;
 use super::problem::Problem;
 use super::setup::Setup;
+use super::spectrum::Spectrum;
 use super::{knot_count, mode, power, report, sampling};
 use crate::models::dataset::{CovariateValues, Dataset};
 use crate::models::fit::{Draws, Fit, FitReport, FitState, ParameterSummary};
@@ -192,7 +193,7 @@ pub fn fit(
         )?;
         report::summarise(&sample, &names, spec, &mut report);
         if !parameters.free.is_empty() {
-            chosen = Some(thin(&sample, parameters, data));
+            chosen = Some(thin(&sample, &chain, draws_to_keep(data)));
         }
         draws = Draws {
             names,
@@ -237,12 +238,17 @@ fn learned(chain: &Chain, representatives: Option<Vec<Values>>) -> Learned {
 }
 
 /// Small panels leave their parameters uncertain and are cheap to predict from, so they keep more draws.
-fn thin(sample: &Sample, parameters: &Parameters, data: &Dataset) -> Vec<Values> {
-    let count =
-        (9_000_000 / (data.stations.len().pow(2) * data.steps.max(365)) / 4 * 4).clamp(4, 32);
+fn draws_to_keep(data: &Dataset) -> usize {
+    (9_000_000 / (data.stations.len().pow(2) * data.steps.max(365)) / 4 * 4).clamp(4, 32)
+}
+
+/// The draws that predictions mix. The chain stands at the mode.
+pub fn thin(sample: &Sample, chain: &Chain, count: usize) -> Vec<Values> {
+    let (parameters, spectrum) = (&chain.posterior.parameters, Spectrum::new(chain));
     let dimension = parameters.free.len();
     let values = |draw: usize| parameters.values(&sample.points[draw * dimension..][..dimension]);
-    representatives(&sample.points, dimension, count)
+    let sizes = |point: &[f64]| spectrum.local_variances(point);
+    representatives(&sample.points, dimension, count, sizes)
         .into_iter()
         .map(values)
         .collect()

@@ -23,6 +23,8 @@ use crate::stats::vector::{dispatch, ln};
 const DENSITIES: usize = 2;
 /// They are chosen among this many.
 const CANDIDATES: usize = 128;
+/// How many sizes of block count as near neighbours.
+const LOCAL_BLOCKS: usize = 2;
 /// In radians per step.
 const LEAST_FREQUENCY: f64 = 0.01;
 /// How far a contrast's weight, and its variance, may be from what the model has at the mode.
@@ -159,6 +161,16 @@ impl<'a> Spectrum<'a> {
             log_prior: parameters.log_prior(point),
             fall,
         }
+    }
+
+    /// The variances between near neighbours, on which the width of a prediction depends most.
+    pub fn local_variances(&self, point: &[f64]) -> Vec<f64> {
+        let variances = self.variances(&self.posterior.parameters.values(point));
+        let by_density = variances.chunks(self.ranks.len() + 1).take(DENSITIES);
+        by_density
+            .flat_map(|blocks| &blocks[..self.ranks.len().min(LOCAL_BLOCKS)])
+            .flat_map(|lanes| lanes.0)
+            .collect()
     }
 
     fn variances(&self, values: &Values) -> Vec<Lanes> {

@@ -1,13 +1,17 @@
 //! The sampler finds the posterior that quadrature of the dense likelihood gives, and repeats itself.
 
-use super::dense::World;
-use super::exactness::with_gaps;
+use std::sync::Arc;
+
+use super::dense::{STATIONS, World, cells};
+use super::exactness::{learned, with_gaps};
 use crate::models::dataset::Dataset;
-use crate::models::gaussian::fit::Learned;
+use crate::models::gaussian::fit::{Learned, thin};
 use crate::models::gaussian::{mode, sampling};
+use crate::models::predictor::{Target, Targets};
 use crate::models::prior::Prior;
 use crate::models::progress::Progress;
 use crate::models::{ModelError, fit};
+use crate::stats::chains::Walker;
 use crate::stats::moments::mean_and_sd;
 use crate::stats::random::stream;
 
@@ -74,6 +78,41 @@ fn the_posterior_with_gaps_matches_quadrature() {
                 "{model}: {got:?} against {mean} ± {sd}"
             );
         }
+    }
+}
+
+#[test]
+fn four_chosen_draws_predict_as_widely_as_the_whole_posterior() {
+    let mut world = World::new("multiscale", 4);
+    let data = Arc::new(world.dataset(0.1, 7));
+    world.spec.fixed.clear();
+    let (posterior, progress) = (with_gaps(&world, &data, false), Progress::default());
+    let (chain, modes) =
+        mode::find(&posterior, Vec::new(), &mut stream(1, &[]), &progress).unwrap();
+    let sites: Vec<_> = (STATIONS..STATIONS + 4).map(|place| (place, 7)).collect();
+    let targets = Targets {
+        places: &world.places,
+        cells: &cells(&sites),
+        covariates: &world,
+    };
+    let width = |representatives| {
+        let learned = Learned {
+            representatives,
+            ..learned(&world, &data)
+        };
+        let predictor = learned.open(Arc::clone(&data)).unwrap();
+        let marginals = predictor.marginals(&targets, Target::Reading).unwrap();
+        marginals.mean_and_sd().1.iter().sum::<f32>()
+    };
+    for seed in 1..=4 {
+        let sample = sampling::sample(&chain, modes.clone(), 400.0, seed, &progress).unwrap();
+        let all = sample.points.chunks(chain.point().len()).step_by(3);
+        let all = width(
+            all.map(|point| posterior.parameters.values(point))
+                .collect(),
+        );
+        let few = width(thin(&sample, &chain, 4));
+        assert!((few / all - 1.0).abs() < 0.03, "{few} against {all}");
     }
 }
 
