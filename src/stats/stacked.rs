@@ -2,10 +2,10 @@
 //!
 //! Everything here is fast only inside `vector::dispatch`.
 
-use super::lanes::{Lanes, each_lane, keep_loop};
-use super::vector::ln;
+use super::lanes::{LANES, Lanes, each_lane, keep_loop};
+use super::vector::{ln, register_width};
 
-/// The rows that are worked on together: their 16 sums fill half of the registers.
+/// The rows that are stored together.
 pub const TILE: usize = 4;
 /// How many members, at the end, are regressed on those before them.
 pub const TARGETS: usize = 8;
@@ -45,34 +45,44 @@ impl Stack {
     /// `present` is 1 for each target that counts and 0 for the others.
     #[inline(always)]
     pub fn regress(&mut self, present: &[Lanes; TARGETS]) -> Lanes {
+        // The running sums must stay in registers, and AVX2's or NEON's hold a quarter of what AVX-512's do.
+        if register_width() >= LANES {
+            self.regress_in_parts::<TILE, TARGETS>(present)
+        } else {
+            self.regress_in_parts::<2, 4>(present)
+        }
+    }
+
+    /// Sums `SIDE` × `SIDE` entries of a tile, or `RUN` targets, at a time. The result's bits depend on neither.
+    #[inline(always)]
+    fn regress_in_parts<const SIDE: usize, const RUN: usize>(
+        &mut self,
+        present: &[Lanes; TARGETS],
+    ) -> Lanes {
         let size = self.weights.len();
-        self.factor(size / TILE);
+        self.factor::<SIDE>(size / TILE);
         let mut scales = Lanes::splat(1.0);
         for column in (0..size).rev() {
-            let mut sums = [Lanes::ZERO; TARGETS];
             let own = column / TILE;
-            // Weights that are not yet known are still zero, so whole tiles can be summed.
-            for (panel, rows) in self
-                .weights
-                .as_chunks::<TILE>()
-                .0
-                .iter()
-                .enumerate()
-                .skip(own)
-            {
-                let entries = &self.panels[start(panel) + column];
-                for row in 0..TILE {
-                    for target in 0..TARGETS {
-                        sums[target] = sums[target].less_product(entries[row], rows[row][target]);
-                    }
-                }
-                keep_loop();
-            }
             let scale = self.panels[start(own) + column][column % TILE];
-            self.weights[column] = each_lane(
-                #[inline(always)]
-                |target| sums[target] * scale,
-            );
+            for first in (0..TARGETS / RUN).map(|run| run * RUN) {
+                let mut sums = [Lanes::ZERO; RUN];
+                // Weights that are not yet known are still zero, so whole tiles can be summed.
+                let tiles = self.weights.as_chunks::<TILE>().0;
+                for (panel, rows) in tiles.iter().enumerate().skip(own) {
+                    let entries = &self.panels[start(panel) + column];
+                    for row in 0..TILE {
+                        for target in 0..RUN {
+                            sums[target] =
+                                sums[target].less_product(entries[row], rows[row][first + target]);
+                        }
+                    }
+                    keep_loop();
+                }
+                for target in 0..RUN {
+                    self.weights[column][first + target] = sums[target] * scale;
+                }
+            }
             if let Some(target) = (column + TARGETS).checked_sub(size) {
                 self.weights[column][target] = present[target] * scale;
                 scales = scales * scale;
@@ -87,12 +97,12 @@ impl Stack {
 
     /// Cholesky, a tile at a time.
     #[inline(always)]
-    fn factor(&mut self, panels: usize) {
+    fn factor<const SIDE: usize>(&mut self, panels: usize) {
         for panel in 0..panels {
             let (done, rows) = self.panels[..start(panel + 1)].split_at_mut(start(panel));
             for earlier in 0..panel {
                 let (first, pivots) = (earlier * TILE, &done[start(earlier)..start(earlier + 1)]);
-                let mut tile = reduced_tile(rows, &pivots[..first]);
+                let mut tile = reduced_tile::<SIDE>(rows, &pivots[..first]);
                 for column in 0..TILE {
                     for before in 0..column {
                         let (known, pivot) = (tile[before], pivots[first + before][column]);
@@ -111,7 +121,7 @@ impl Stack {
                 keep_loop();
             }
             let first = panel * TILE;
-            let mut tile = reduced_tile(rows, &rows[..first]);
+            let mut tile = reduced_tile::<SIDE>(rows, &rows[..first]);
             for column in 0..TILE {
                 for before in 0..column {
                     let known = tile[before];
@@ -137,18 +147,34 @@ impl Stack {
 
 /// The tile that follows the columns in `pivots`, less what those columns explain.
 #[inline(always)]
-fn reduced_tile(rows: &[[Lanes; TILE]], pivots: &[[Lanes; TILE]]) -> [[Lanes; TILE]; TILE] {
-    let mut tile: [[Lanes; TILE]; TILE] = each_lane(
-        #[inline(always)]
-        |column| rows[pivots.len() + column],
-    );
-    for (own, pivot) in rows.iter().zip(pivots) {
-        for column in 0..TILE {
-            for row in 0..TILE {
-                tile[column][row] = tile[column][row].less_product(own[row], pivot[column]);
+fn reduced_tile<const SIDE: usize>(
+    rows: &[[Lanes; TILE]],
+    pivots: &[[Lanes; TILE]],
+) -> [[Lanes; TILE]; TILE] {
+    let mut tile = [[Lanes::ZERO; TILE]; TILE];
+    for left in (0..TILE / SIDE).map(|part| part * SIDE) {
+        for top in (0..TILE / SIDE).map(|part| part * SIDE) {
+            let mut sums = [[Lanes::ZERO; SIDE]; SIDE];
+            for column in 0..SIDE {
+                for row in 0..SIDE {
+                    sums[column][row] = rows[pivots.len() + left + column][top + row];
+                }
+            }
+            for (own, pivot) in rows.iter().zip(pivots) {
+                for column in 0..SIDE {
+                    for row in 0..SIDE {
+                        sums[column][row] =
+                            sums[column][row].less_product(own[top + row], pivot[left + column]);
+                    }
+                }
+                keep_loop();
+            }
+            for column in 0..SIDE {
+                for row in 0..SIDE {
+                    tile[left + column][top + row] = sums[column][row];
+                }
             }
         }
-        keep_loop();
     }
     tile
 }
@@ -170,17 +196,35 @@ mod tests {
                 add_to_diagonal(&mut matrix, |_| 1.0);
                 matrix
             });
-            stack.resize(size);
-            for panel in 0..size / TILE {
-                for (column, rows) in stack.panel(panel).iter_mut().enumerate() {
-                    *rows = each_lane(|row| {
-                        Lanes(each_lane(|lane| {
-                            matrices[lane][(panel * TILE + row, column)]
-                        }))
-                    });
+            let fill = |stack: &mut Stack| {
+                stack.resize(size);
+                for panel in 0..size / TILE {
+                    for (column, rows) in stack.panel(panel).iter_mut().enumerate() {
+                        *rows = each_lane(|row| {
+                            Lanes(each_lane(|lane| {
+                                matrices[lane][(panel * TILE + row, column)]
+                            }))
+                        });
+                    }
                 }
-            }
-            let log_det = stack.regress(&[Lanes::splat(1.0); TARGETS]);
+            };
+            let present = [Lanes::splat(1.0); TARGETS];
+            let weights = |stack: &Stack| {
+                stack
+                    .weights
+                    .iter()
+                    .flatten()
+                    .map(|weight| weight.0)
+                    .collect::<Vec<_>>()
+            };
+            fill(&mut stack);
+            let wide = (
+                stack.regress_in_parts::<TILE, TARGETS>(&present).0,
+                weights(&stack),
+            );
+            fill(&mut stack);
+            let log_det = stack.regress_in_parts::<2, 4>(&present);
+            assert_eq!((log_det.0, weights(&stack)), wide);
             for (lane, matrix) in matrices.into_iter().enumerate() {
                 let (inverse, first) = (invert_lower(&cholesky(matrix).unwrap()), size - TARGETS);
                 let expected: f64 = (first..size)

@@ -12,6 +12,21 @@ pub fn dispatch<R>(f: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(f)
 }
 
+/// How many `f64` fill one of the registers that [`dispatch`] uses.
+#[inline(always)]
+pub fn register_width() -> usize {
+    struct Width;
+    impl pulp::WithSimd for Width {
+        type Output = usize;
+
+        #[inline(always)]
+        fn with_simd<S: pulp::Simd>(self, _: S) -> usize {
+            S::F64_LANES
+        }
+    }
+    pulp::Arch::new().dispatch(Width)
+}
+
 /// `f32` or `f64`.
 pub trait Real:
     Copy
