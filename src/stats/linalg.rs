@@ -1,15 +1,21 @@
 //! Dense linear algebra on one thread, so that results never depend on the thread count.
 
+use std::ops::Range;
+
 use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::evd::{self, ComputeEigenvectors, SelfAdjointEvdParams};
-use faer::linalg::matmul::triangular::BlockStructure;
 use faer::linalg::{matmul, triangular_inverse, triangular_solve};
 use faer::traits::ComplexField;
 use faer::{Accum, Auto, Mat, MatMut, MatRef, Par};
 
+use super::vector::{Real, dispatch};
+
 pub type Matrix = Mat<f64>;
+
+/// How many of a triangle's columns go into one product.
+const STRIP: usize = 12;
 
 pub fn product<T: ComplexField>(left: MatRef<T>, right: MatRef<T>) -> Mat<T> {
     let mut result = Mat::zeros(left.nrows(), right.ncols());
@@ -31,19 +37,62 @@ pub fn add_product<T: ComplexField>(
     matmul::matmul(result, Accum::Add, left, right, scale, Par::Seq);
 }
 
-/// `result = left · upper`, reading only the upper triangle.
-pub fn set_product_upper<T: ComplexField>(result: MatMut<T>, left: MatRef<T>, upper: MatRef<T>) {
-    use BlockStructure::{Rectangular, TriangularUpper};
-    matmul::triangular::matmul(
-        result,
-        Rectangular,
-        Accum::Replace,
-        left,
-        Rectangular,
-        upper,
-        TriangularUpper,
-        T::one_impl(),
-        Par::Seq,
+/// Strips of a triangle's columns. Plain products with them are faster than faer's triangular one at a network's size.
+fn strips(size: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..size)
+        .step_by(STRIP)
+        .map(move |start| start..size.min(start + STRIP))
+}
+
+/// `result = left · upper`, where `upper` holds zeros below its diagonal.
+pub fn set_product_upper<T: ComplexField>(
+    mut result: MatMut<T>,
+    left: MatRef<T>,
+    upper: MatRef<T>,
+) {
+    for strip in strips(upper.ncols()) {
+        set_product(
+            result.as_mut().get_mut(.., strip.clone()),
+            left.get(.., ..strip.end),
+            upper.get(..strip.end, strip),
+        );
+    }
+}
+
+/// `row · upper · rowᵀ` for each row, where `upper` holds zeros below its diagonal.
+pub fn quadratic_forms(rows: MatRef<f32>, upper: MatRef<f32>) -> Vec<f32> {
+    let mut totals = vec![0.0; rows.nrows()];
+    let mut scratch = Mat::zeros(rows.nrows(), STRIP);
+    for strip in strips(upper.ncols()) {
+        let mut weighted = scratch.get_mut(.., ..strip.len());
+        set_product(
+            weighted.as_mut(),
+            rows.get(.., ..strip.end),
+            upper.get(..strip.end, strip.clone()),
+        );
+        add_row_dots(&mut totals, weighted.as_ref(), rows.get(.., strip));
+    }
+    totals
+}
+
+/// The dot product of each pair of rows.
+pub fn row_dots<T: Real>(left: MatRef<T>, right: MatRef<T>) -> Vec<T> {
+    let mut totals = vec![T::ZERO; left.nrows()];
+    add_row_dots(&mut totals, left, right);
+    totals
+}
+
+fn add_row_dots<T: Real>(totals: &mut [T], left: MatRef<T>, right: MatRef<T>) {
+    dispatch(
+        #[inline(always)]
+        || {
+            for column in 0..left.ncols() {
+                let pairs = slice(left.col(column)).iter().zip(slice(right.col(column)));
+                for (total, (left, right)) in totals.iter_mut().zip(pairs) {
+                    *total += *left * *right;
+                }
+            }
+        },
     );
 }
 
@@ -263,6 +312,28 @@ mod tests {
             subtract_square(&mut matrix, factor.as_ref());
             assert_eq!(matrix, matrix.transpose());
             assert!((lower - &factor * factor.transpose() - matrix).norm_max() < 1e-12);
+        }
+    }
+
+    #[test]
+    fn products_with_a_triangle_equal_the_dense_ones() {
+        let random = &mut stream(2, &[]);
+        for size in [1, 11, 12, 13, 70] {
+            let (rows, root) = (normals(random, 37, size), normals(random, size, 2 * size));
+            let upper = invert_lower(&cholesky(&root * root.transpose()).unwrap())
+                .transpose()
+                .to_owned();
+            let (dense, mut result) = (&rows * &upper, normals(random, 37, size));
+            set_product_upper(result.as_mut(), rows.as_ref(), upper.as_ref());
+            assert!((result - &dense).norm_max() < 1e-12);
+            let expected = dense * rows.transpose();
+            let forms = quadratic_forms(
+                narrow(rows.as_ref()).as_ref(),
+                narrow(upper.as_ref()).as_ref(),
+            );
+            for (row, form) in forms.into_iter().enumerate() {
+                assert!((f64::from(form) - expected[(row, row)]).abs() < 1e-4);
+            }
         }
     }
 }

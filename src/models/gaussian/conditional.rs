@@ -8,7 +8,7 @@ use moka::sync::Cache;
 use rayon::prelude::*;
 
 use super::Style;
-use super::features::{Features, Layer, row_dots};
+use super::features::{Features, Layer};
 use super::parameters::Values;
 use super::problem::Problem;
 use super::process::Placed;
@@ -18,8 +18,8 @@ use crate::models::predictor::{Cell, Place, Target, Targets};
 use crate::stats::linalg::{self, Matrix, add_product, narrow, product};
 use crate::stats::smoother::{Posterior, Singular, Smoother};
 
-/// Cells whose features fit in a core's cache together.
-const BLOCK: usize = 256;
+/// Cells whose features fit in a core's cache together. A power of two would map every column to the same cache sets.
+const BLOCK: usize = 288;
 /// Steps whose moments are kept for the next request.
 const RECENT_STEPS: u64 = 8;
 
@@ -88,12 +88,10 @@ struct FeatureMoments {
 impl FeatureMoments {
     /// The means and variances of places with these features, a row each.
     fn project(&self, rows: &Mat<f32>) -> (Vec<f32>, Vec<f32>) {
-        let mut weighted = Mat::zeros(rows.nrows(), rows.ncols());
-        linalg::set_product_upper(weighted.as_mut(), rows.as_ref(), self.upper.as_ref());
         let means = product(rows.as_ref(), self.mean.as_ref());
         (
             means.col_as_slice(0).to_vec(),
-            row_dots(weighted.as_ref(), rows.as_ref()),
+            linalg::quadratic_forms(rows.as_ref(), self.upper.as_ref()),
         )
     }
 }

@@ -12,8 +12,7 @@ use crate::models::predictor::Place;
 use crate::stats::geometry::distances;
 use crate::stats::kalman::StateSpace;
 use crate::stats::kernel::Kernel;
-use crate::stats::linalg::{self, Matrix, narrow};
-use crate::stats::vector::{Real, dispatch};
+use crate::stats::linalg::{self, Matrix, narrow, row_dots};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layer {
@@ -138,23 +137,4 @@ impl Features {
         };
         self.bases.iter().map(describe).collect()
     }
-}
-
-/// The dot product of each pair of rows.
-pub fn row_dots<T: Real>(left: MatRef<T>, right: MatRef<T>) -> Vec<T> {
-    let mut totals = vec![T::ZERO; left.nrows()];
-    dispatch(
-        #[inline(always)]
-        || {
-            for column in 0..left.ncols() {
-                let pairs = linalg::slice(left.col(column))
-                    .iter()
-                    .zip(linalg::slice(right.col(column)));
-                for (total, (left, right)) in totals.iter_mut().zip(pairs) {
-                    *total += *left * *right;
-                }
-            }
-        },
-    );
-    totals
 }

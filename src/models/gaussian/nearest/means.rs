@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use crate::models::gaussian::features::row_dots;
 use crate::stats::autocovariance::Autocovariance;
-use crate::stats::linalg::{self, Matrix, product};
+use crate::stats::linalg::{self, Matrix, product, row_dots};
 use crate::stats::regression::{Regressor, Regressors};
 use crate::stats::vector::dispatch;
 
