@@ -79,8 +79,8 @@ impl Stack {
                     }
                     keep_loop();
                 }
-                for target in 0..RUN {
-                    self.weights[column][first + target] = sums[target] * scale;
+                for (weight, &sum) in self.weights[column][first..].iter_mut().zip(&sums) {
+                    *weight = sum * scale;
                 }
             }
             if let Some(target) = (column + TARGETS).checked_sub(size) {
