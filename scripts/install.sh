@@ -34,7 +34,11 @@ need_postgres() {
 }
 
 need_node() {
-  have npm || install_packages nodejs npm
+  # Debian's own is too old.
+  if ! have npm || (($(node -p 'parseInt(process.versions.node)') < 26)); then
+    echo "Install Node.js 26 or later, with npm, then run this again: https://nodejs.org/en/download" >&2
+    exit 1
+  fi
 }
 
 # The programs with which the tests read the service's files and run the manual's examples.

@@ -6,14 +6,14 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { test } from "node:test";
-import { loadPanel, MARKUP } from "./panel.js";
-import { browser, service } from "./visitor.js";
+import { loadPanel, MARKUP } from "./panel.ts";
+import { browser, service } from "./visitor.ts";
 
 const read = (path: string) => readFile(new URL(path, import.meta.url), "utf8");
 
 test("the manual's dashboard shows tiles, stations and a forecast, with names as text", async (context) => {
   const network = await loadPanel(service, true);
-  const example = /```html\n(.*?)```/s.exec(await read("../../../docs/gis.md"))?.[1];
+  const example = /```html\n(.*?)```/s.exec(await read("../../docs/gis.md"))?.[1];
   assert.ok(example);
   const html = example
     .replace("http://localhost:8080", service.origin)
@@ -21,8 +21,8 @@ test("the manual's dashboard shows tiles, stations and a forecast, with names as
     .replace("FIT", await service.finish("fits", { network, pollutant: "pm10", model: "gp", seed: 1 }));
   const files: Record<string, [string, string]> = {
     "/": ["text/html", html],
-    "/leaflet.js": ["text/javascript", await read("../node_modules/leaflet/dist/leaflet.js")],
-    "/leaflet.css": ["text/css", await read("../node_modules/leaflet/dist/leaflet.css")],
+    "/leaflet.js": ["text/javascript", await read("./node_modules/leaflet/dist/leaflet.js")],
+    "/leaflet.css": ["text/css", await read("./node_modules/leaflet/dist/leaflet.css")],
   };
   const site = createServer((request, reply) => {
     const [type, text] = files[request.url ?? ""] ?? ["text/plain", ""];

@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
-import { loadPanel, MARKUP, READING_COUNT } from "./panel.js";
-import { service, Visitor } from "./visitor.js";
+import { loadPanel, MARKUP, READING_COUNT } from "./panel.ts";
+import { service, Visitor } from "./visitor.ts";
 
 async function openPanel(context: TestContext, view: string): Promise<[Visitor, string]> {
   const network = await loadPanel(service);

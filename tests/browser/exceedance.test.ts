@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { networkName, readingsCsv, STATIONS } from "./panel.js";
-import { service, Visitor } from "./visitor.js";
+import { networkName, readingsCsv, STATIONS } from "./panel.ts";
+import { service, Visitor } from "./visitor.ts";
 
 test("a grid across the 180th meridian is drawn, and read at its middle", async (context) => {
   const network = networkName();

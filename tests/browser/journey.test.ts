@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
-import { DAYS, MARKUP, networkName, READING_COUNT, readingsCsv, STATIONS, stationsCsv } from "./panel.js";
-import { type Screen, Visitor } from "./visitor.js";
+import { DAYS, MARKUP, networkName, READING_COUNT, readingsCsv, STATIONS, stationsCsv } from "./panel.ts";
+import { type Screen, Visitor } from "./visitor.ts";
 
 const FIELD = "canvas.field-canvas";
 

@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { loadPanel, MARKUP } from "./panel.js";
-import { service, Visitor } from "./visitor.js";
+import { loadPanel, MARKUP } from "./panel.ts";
+import { service, Visitor } from "./visitor.ts";
 
 test("a private network asks for a key, refuses a wrong one and can forget the right one", async (context) => {
   const network = await loadPanel(service);

@@ -1,7 +1,7 @@
 // A small made-up network: a smooth field that rises and falls, with one known gap.
 
 import { randomUUID } from "node:crypto";
-import type { Service } from "./service.js";
+import type { Service } from "./service.ts";
 
 /** A station's name that would run if it were ever read as markup. It sorts first. */
 export const MARKUP = "<img src=x onerror=alert(1)>";

@@ -11,14 +11,18 @@ import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
-const BUILT = fileURLToPath(new URL("../../../target/release/hazefield", import.meta.url));
+const BUILT = fileURLToPath(new URL("../../target/release/hazefield", import.meta.url));
 
 export class Service {
-  private constructor(
-    readonly origin: string,
-    readonly key: string,
-    readonly stop: () => Promise<void>,
-  ) {}
+  readonly origin: string;
+  readonly key: string;
+  readonly stop: () => Promise<void>;
+
+  private constructor(origin: string, key: string, stop: () => Promise<void>) {
+    this.origin = origin;
+    this.key = key;
+    this.stop = stop;
+  }
 
   /** `BROWSER_TEST_BINARY` names another program. `BROWSER_TEST_ORIGIN` and `BROWSER_TEST_KEY` name a running one. */
   static async start(): Promise<Service> {

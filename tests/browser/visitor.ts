@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after, before, type TestContext } from "node:test";
 import { type Browser, chromium, type Locator, type Page } from "playwright-core";
-import { Service } from "./service.js";
+import { Service } from "./service.ts";
 
 export const SCREENS = {
   desktop: { viewport: { width: 1366, height: 850 } },
@@ -29,9 +29,11 @@ after(async () => {
 });
 
 export class Visitor {
+  readonly page: Page;
   private faults: string[] = [];
 
-  private constructor(readonly page: Page) {
+  private constructor(page: Page) {
+    this.page = page;
     page.setDefaultTimeout(PATIENCE_MILLISECONDS);
     page.on("console", (message) => message.type() === "error" && this.faults.push(message.text()));
     page.on("pageerror", (error) => this.faults.push(`uncaught: ${error.stack}`));
