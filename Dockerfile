@@ -1,8 +1,12 @@
-FROM rust:1.95-slim-bookworm AS build
-# npm bundles the web page.
+FROM node:26-bookworm-slim AS node
+
+FROM rust:1.100-slim-bookworm AS build
+# Node.js bundles the web page, and links to libatomic.
+COPY --from=node /usr/local /opt/node
+ENV PATH=/opt/node/bin:$PATH
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends nodejs npm \
+    && apt-get install -y --no-install-recommends libatomic1 \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY . .

@@ -43,7 +43,7 @@ pub async fn upload(
             replaced.push(summary.name.clone());
         }
         let bytes =
-            blocking(move || postcard::to_stdvec(&surface).expect("surfaces have known lengths"))
+            blocking(move || postcard::to_vec(&surface).expect("surfaces have known lengths"))
                 .await;
         sqlx::query("insert into surfaces (network, name, summary, format, bytes) values ($1, $2, $3, $4, $5)")
             .bind(locked.id).bind(&summary.name).bind(Json(&summary)).bind(FORMAT).bind(bytes)
@@ -103,7 +103,7 @@ pub async fn load(
     let row: Option<(i32, Vec<u8>)> = query.bind(network).bind(name).fetch_optional(db).await?;
     match row {
         None => Ok(None),
-        Some((FORMAT, bytes)) => blocking(move || postcard::from_bytes(&bytes).map(Some))
+        Some((FORMAT, bytes)) => blocking(move || postcard::from_bytes_exact(&bytes).map(Some))
             .await
             .map_err(|error| StoreError::Corrupt(format!("surface {}: {error}", quoted(name)))),
         Some((format, _)) => Err(StoreError::Conflict(format!(

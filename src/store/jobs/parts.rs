@@ -23,7 +23,7 @@ impl Part {
     pub fn binary(name: &str, value: &impl Serialize) -> Self {
         Self::new(
             name,
-            postcard::to_stdvec(value).expect("stored types have lengths known in advance"),
+            postcard::to_vec(value).expect("stored types have lengths known in advance"),
         )
     }
 
@@ -66,7 +66,10 @@ pub async fn load_binary<T: DeserializeOwned + Send + 'static>(
     job: Uuid,
     name: &str,
 ) -> Result<T, StoreError> {
-    load(store, job, name, |bytes| Ok(postcard::from_bytes(bytes)?)).await
+    load(store, job, name, |bytes| {
+        Ok(postcard::from_bytes_exact(bytes)?)
+    })
+    .await
 }
 
 pub async fn load_json<T: DeserializeOwned + Send + 'static>(

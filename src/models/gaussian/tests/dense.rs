@@ -75,7 +75,7 @@ impl World {
             })
             .collect();
         places[1].position = places[0].position;
-        if let Some(position) = Some(places[2].position).filter(|_| unmonitored > 0) {
+        if let Some(position) = (unmonitored > 0).then_some(places[2].position) {
             places[STATIONS].position = position;
         }
         let altitudes = places
