@@ -75,8 +75,8 @@ impl World {
             })
             .collect();
         places[1].position = places[0].position;
-        if let Some(position) = (unmonitored > 0).then_some(places[2].position) {
-            places[STATIONS].position = position;
+        if unmonitored > 0 {
+            places[STATIONS].position = places[2].position;
         }
         let altitudes = places
             .iter()
